@@ -1,0 +1,1 @@
+"""Files in, aligned faces out: images, video, eyes, episodes and manifests."""

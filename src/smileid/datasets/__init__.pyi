@@ -1,0 +1,14 @@
+from .cohorts import Variation as Variation
+from .cohorts import simulate_clips as simulate_clips
+from .cohorts import simulate_expressions as simulate_expressions
+from .cohorts import simulate_smiles as simulate_smiles
+from .downloads import download_london as download_london
+from .london import load_london as load_london
+from .middlebury import load_middlebury as load_middlebury
+from .photo_sets import load_ar as load_ar
+from .photo_sets import load_cmu as load_cmu
+from .photo_sets import load_fei as load_fei
+from .photo_sets import load_yale as load_yale
+from .video_sets import read_crema_d as read_crema_d
+from .video_sets import read_ravdess as read_ravdess
+from .video_sets import read_uva_nemo as read_uva_nemo

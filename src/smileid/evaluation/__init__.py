@@ -1,0 +1,1 @@
+"""Protocols that make score tables, and metrics that read only those."""

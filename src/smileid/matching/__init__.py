@@ -1,0 +1,1 @@
+"""Scores and decisions: correlation, flow-weighted distance and the verifier."""

@@ -1,0 +1,1 @@
+"""PCA, LDA and ICA behind one interface."""
