@@ -1,0 +1,89 @@
+"""Blurring, resizing and differentiating float32 `(y, x)` arrays, for solvers that work coarse to fine.
+
+Borders repeat. Inner loops run along slices from index zero, which is the form that compiles to SIMD.
+"""
+
+import math
+
+import numpy as np
+
+from ..sampling import kernel
+
+FIVE_POINT = np.array([1, -8, 0, 8, -1], np.float32) / np.float32(12)
+
+
+@kernel
+def _correlate(image: np.ndarray, down: np.ndarray, across: np.ndarray) -> np.ndarray:
+    """Filter the columns with the taps `down` and the rows with the taps `across`, both odd in number."""
+    height, width = image.shape
+    reach = across.size // 2
+    out, line = np.empty((height, width), np.float32), np.empty((1, width + 2 * reach), np.float32)[0]
+    inside = line[reach:]
+    for y in range(height):
+        for x in range(width):
+            inside[x] = out[y, x] = 0
+        for tap in range(down.size):
+            weight, row = down[tap], image[min(max(y + tap - down.size // 2, 0), height - 1)]
+            for x in range(width):
+                inside[x] += weight * row[x]
+        for x in range(reach):
+            line[x], inside[width + x] = inside[0], inside[width - 1]
+        for tap in range(across.size):
+            weight, row = across[tap], line[tap:]
+            for x in range(width):
+                out[y, x] += weight * row[x]
+    return out
+
+
+@kernel
+def blur(image: np.ndarray, sigma: float) -> np.ndarray:
+    """Smooth with a Gaussian of `sigma` > 0 pixels, cut off at three times that."""
+    reach = int(3 * sigma + 0.5)
+    taps, total = np.empty((1, 2 * reach + 1), np.float32)[0], 0.0
+    for tap in range(taps.size):
+        taps[tap] = math.exp(-0.5 * ((tap - reach) / sigma) ** 2)
+        total += taps[tap]
+    for tap in range(taps.size):
+        taps[tap] /= total
+    return _correlate(image, taps, taps)
+
+
+@kernel
+def gradient(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The derivatives along x and along y, by five-point differences."""
+    taps = FIVE_POINT.copy()
+    one = np.ones(1, np.float32)
+    return _correlate(image, one, taps), _correlate(image, taps, one)
+
+
+@kernel
+def resize(image: np.ndarray, height: int, width: int) -> np.ndarray:
+    """Resample bilinearly to `height` × `width`. The two pictures share their outer edges."""
+    rows, columns = image.shape
+    out, line = np.empty((height, width), np.float32), np.empty((1, columns + 1), np.float32)[0]
+    step = np.float32(columns / width)
+    start = np.float32(0.5 * step - 0.5)
+    for y in range(height):
+        at = max((y + 0.5) * rows / height - 0.5, 0.0)
+        upper, lower, part = image[int(at)], image[min(int(at) + 1, rows - 1)], np.float32(at - int(at))
+        for x in range(columns):
+            line[x] = upper[x] + part * (lower[x] - upper[x])
+        line[columns] = line[columns - 1]
+        for x in range(width):
+            place = max(start + step * np.float32(x), np.float32(0))
+            left = np.uint32(place)
+            out[y, x] = line[left] + (place - np.float32(left)) * (line[left + np.uint32(1)] - line[left])
+    return out
+
+
+@kernel
+def shrink(image: np.ndarray, height: int, width: int) -> np.ndarray:
+    """Resize to fewer pixels, first blurring away the detail that they cannot hold."""
+    ratio = max(image.shape[0] / height, image.shape[1] / width)
+    return resize(blur(image, 0.55 * math.sqrt(max(ratio * ratio - 1, 1e-6))), height, width)
+
+
+@kernel
+def halve(image: np.ndarray) -> np.ndarray:
+    """Shrink to half the rows and columns, rounded up. In an even size, pixel i lies at 2i + 0.5."""
+    return shrink(image, (image.shape[0] + 1) // 2, (image.shape[1] + 1) // 2)
