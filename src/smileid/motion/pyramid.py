@@ -87,3 +87,25 @@ def shrink(image: np.ndarray, height: int, width: int) -> np.ndarray:
 def halve(image: np.ndarray) -> np.ndarray:
     """Shrink to half the rows and columns, rounded up. In an even size, pixel i lies at 2i + 0.5."""
     return shrink(image, (image.shape[0] + 1) // 2, (image.shape[1] + 1) // 2)
+
+
+@kernel
+def _middle(a: np.float32, b: np.float32, c: np.float32, d: np.float32, e: np.float32) -> np.float32:
+    """The median of five, without branches: drop the extremes of four, then take the middle of three."""
+    low, high = max(min(a, b), min(c, d)), min(max(a, b), max(c, d))
+    return max(min(low, high), min(max(low, high), e))
+
+
+@kernel
+def median_into(image: np.ndarray, out: np.ndarray) -> None:
+    """Take medians of five down the columns, then along the rows. Only `out`'s extent of `image` is read."""
+    height, width = out.shape
+    line, last = np.empty((1, width + 4), np.float32)[0], height - 1
+    for y in range(height):
+        a, b, d, e = image[max(y - 2, 0)], image[max(y - 1, 0)], image[min(y + 1, last)], image[min(y + 2, last)]
+        for x in range(width):
+            line[x + 2] = _middle(a[x], b[x], image[y, x], d[x], e[x])
+        line[0] = line[1] = line[2]
+        line[width + 3] = line[width + 2] = line[width + 1]
+        for x in range(width):
+            out[y, x] = _middle(line[x], line[x + 1], line[x + 2], line[x + 3], line[x + 4])
