@@ -34,11 +34,13 @@ def read_image(path: FilePath) -> xr.DataArray:
         raise FileNotFoundError(f"There is no picture file at {path}. Check its name and folder.")
     with path.open("rb") as file:
         try:
-            return xr.DataArray(_grey(_open(file)), dims=IMAGE_DIMS)
+            image = xr.DataArray(_grey(_open(file)), dims=IMAGE_DIMS)
         except (_Refusal, Image.DecompressionBombError) as error:
             raise ValueError(f"{path} cannot be read. {error}") from None
         except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
             raise ValueError(f"{path} is truncated or damaged ({error}). Copy it again.") from error
+    image.encoding["source"] = str(path)  # so that later errors can name the file
+    return image
 
 
 class _Refusal(Exception):

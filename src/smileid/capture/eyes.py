@@ -1,0 +1,152 @@
+"""Finding pupils with dlib. The chapter "Faces, alignment and episodes" explains it."""
+
+import os
+from collections.abc import Iterator
+
+import numpy as np
+import xarray as xr
+
+from ..fields import IMAGE_DIMS, Array, as_image, require_finite
+from ..frames import Frame
+from ..motion.rigid import resample
+from ..storage import FilePath
+from .face_models import EMBEDDING, LANDMARKS, dlib_model, import_dlib
+from .images import read_image
+
+WINDOW = 80  # the narrowest face that dlib's detector sees, in pixels
+LIKE_SIZE = 0.6  # a face this wide, next to the widest, may as well be the one meant
+MOST_SEARCHED_PIXELS = 13_000_000
+CLOSE_UP = Frame(288, 288, 96.0, 110.0)  # large, because dlib rounds its points to whole pixels
+# From the middle of the left eye's corners, in eye distances: the mean over the first 51 London sitters.
+PUPIL_OFFSET = -0.007 - 0.051j
+EMBEDDED = Frame(150, 150, 52.5, 44.5)  # the crop on which dlib's network was trained
+
+
+def find_eyes(image: Array | FilePath) -> xr.DataArray:
+    """Find the pupils of the one face in a picture or picture file. This needs dlib.
+
+    Much smaller faces in the background are ignored. No face, or several of like size, is a `ValueError`.
+    See the chapter "Faces, alignment and episodes".
+
+    Returns
+    -------
+    (eye, component)
+        The x and y of the pupil on the left of the picture, then of the one on the right.
+
+    Examples
+    --------
+    >>> si.find_eyes(np.zeros((64, 64)))
+    Traceback (most recent call last):
+    ValueError: No face was found in the picture. Use an upright frontal view, or give the eye coordinates.
+    """
+    image = read_image(image) if isinstance(image, str | os.PathLike) else as_image(image)
+    if image.ndim != 2:
+        raise ValueError(f"Give one picture (y, x) at a time, not the shape {image.shape}.")
+    faces, name = find_faces(image.values), image.encoding.get("source", "the picture")
+    if len(faces) == 0:
+        raise ValueError(
+            f"No face was found in {name}. Use an upright frontal view, or give the eye coordinates."
+        )
+    if len(faces) > 1:
+        raise ValueError(
+            f"There are {len(faces)} faces of like size in {name}. Crop it, or give the eye coordinates."
+        )
+    return xr.DataArray(pupils(faces[0]), {"eye": ["left", "right"], "component": ["x", "y"]})
+
+
+def find_faces(image: np.ndarray, smallest: float = 0.0) -> np.ndarray:
+    """The five points `(face, point, xy)` of the widest face and of any of like size; there may be none.
+
+    The points are the outer and inner corner of the picture-right eye, those of the other eye, and the base of
+    the nose. The search stops at faces whose width is `smallest` times the picture's longer side.
+    """
+    boxes: list[tuple[float, complex]] = []
+    for step in _search_steps(image.shape, smallest):
+        boxes = _detect(image, step) or boxes
+        if boxes and LIKE_SIZE * boxes[0][0] >= WINDOW * step:  # so no rival can have been too small to see
+            break
+    found = [_five_points(image, *box) for box in boxes if box[0] >= LIKE_SIZE * boxes[0][0]]
+    return np.reshape(found, (-1, 5, 2))
+
+
+def pupils(points: np.ndarray) -> np.ndarray:
+    """The picture-left and picture-right pupil `(eye, xy)` of a face with these five points."""
+    corners = points[:4] @ [1, 1j]
+    left, right = corners[2:].mean(), corners[:2].mean()
+    offset = np.array([PUPIL_OFFSET, -PUPIL_OFFSET.conjugate()])
+    return _xy([left, right] + (right - left) * offset)
+
+
+def embed_faces(faces: Array) -> xr.DataArray:
+    """Describe aligned faces by dlib's ResNet, `(sample, feature)`; one person's lie close in Euclidean distance.
+
+    This is the appearance baseline of the chapter "Is it really motion?". It needs dlib.
+    """
+    faces = as_image(faces, "faces")
+    eyes = Frame.of(faces).eyes
+
+    def embed(face: np.ndarray) -> np.ndarray:
+        chip = np.dstack(3 * [_bytes(resample(face, eyes, EMBEDDED))])
+        with dlib_model(EMBEDDING) as network:
+            return np.array(network.compute_face_descriptor(chip), np.float32)
+
+    return xr.apply_ufunc(
+        embed,
+        faces,
+        input_core_dims=[IMAGE_DIMS],
+        output_core_dims=[["feature"]],
+        vectorize=True,
+        keep_attrs=True,
+    )
+
+
+def _search_steps(shape: tuple[int, ...], smallest: float) -> Iterator[float]:
+    """Picture pixels to one searched pixel, from coarse to fine, so that a portrait costs only the first look."""
+    finest = max(0.25, np.sqrt(np.prod(shape) / MOST_SEARCHED_PIXELS), smallest * max(shape) / WINDOW)
+    finest = max(finest, min(1.0, max(shape) / 1280))  # only small pictures are enlarged
+    step = np.sqrt(np.prod(shape)) / 160
+    while step > 1.2 * finest:
+        yield step
+        step /= 2
+    yield finest
+
+
+def _detect(image: np.ndarray, step: float) -> list[tuple[float, complex]]:
+    """The width and centre of each face that shows at this step, widest first."""
+    margin = 32  # the detector misses a face that touches the edge
+    frame = Frame(*(int(side / step) + margin for side in image.shape))
+    origin = -step * margin / 2 * (1 + 1j)
+    view = _bytes(resample(image, _xy(origin + step * (frame.eyes @ [1, 1j])), frame))
+    with dlib_model(None) as detector:
+        boxes, scores, _ = detector.run(view)
+    found = [
+        (step * box.width(), origin + step * complex(box.dcenter().x, box.dcenter().y))
+        for box, score in zip(boxes, scores, strict=True)
+        if score >= max(scores) / 4  # next to a clear face, a faint one is a fold of cloth
+    ]
+    return sorted(found, key=lambda box: -box[0])
+
+
+def _five_points(image: np.ndarray, width: float, centre: complex) -> np.ndarray:
+    """Place the points in a level close-up, and again in the better close-up that they give."""
+    eyes, standard = _xy(centre + width * np.array([-0.21 - 0.2j, 0.21 - 0.2j])), CLOSE_UP.eyes @ [1, 1j]
+    for shifts in ([0], [0, 6, -6, 6j, -6j]):  # the mean over several boxes is steadier than any one
+        view = _bytes(resample(image, eyes, CLOSE_UP))
+        corners = [(int(30 + shift.real), int(42 + shift.imag)) for shift in shifts]
+        with dlib_model(LANDMARKS) as predictor:
+            shapes = [predictor(view, import_dlib().rectangle(x, y, x + 228, y + 228)) for x, y in corners]
+        seen = np.mean([[complex(point.x, point.y) for point in shape.parts()] for shape in shapes], axis=0)
+        left, right = eyes @ [1, 1j]
+        points = _xy(left + (seen - standard[0]) * (right - left) / CLOSE_UP.eye_distance)
+        eyes = pupils(points)
+    return points
+
+
+def _xy(places: np.ndarray) -> np.ndarray:
+    return np.stack([places.real, places.imag], axis=-1)
+
+
+def _bytes(view: np.ndarray) -> np.ndarray:
+    """Stretch to the full 8 bits, so that a dim picture is read as well as a bright one."""
+    require_finite(view, "image")
+    return np.rint((view - view.min()) * (255 / max(np.ptp(view), 1e-9))).astype(np.uint8)
