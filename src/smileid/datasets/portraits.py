@@ -1,0 +1,264 @@
+"""Painting one simulated person at rest, as layers that can then be moved and lit."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .muscles import Shape, bell
+
+LEFT, RIGHT, TOP, BOTTOM = -1.8, 1.8, -1.95, 2.75
+SKIN_TONES = np.array([[0.93, 0.76, 0.67], [0.86, 0.66, 0.53], [0.69, 0.48, 0.35], [0.40, 0.27, 0.21]])
+HAIR_TONES = np.array([[0.68, 0.54, 0.35], [0.40, 0.26, 0.16], [0.17, 0.12, 0.09], [0.08, 0.07, 0.07]])
+IRIS_TONES = np.array([[0.36, 0.48, 0.56], [0.38, 0.38, 0.24], [0.26, 0.15, 0.08], [0.14, 0.09, 0.06]])
+BACKDROP = np.array([0.80, 0.82, 0.83])
+
+
+class Portrait(NamedTuple):
+    """Layers `(y, x, channel)` from LEFT and TOP, at `density` points to the eye distance.
+
+    `skin` holds colour (3), gloss, the eye openings, how far down them a point is, and then slope across,
+    slope down and shadow three times: at rest, added by a smile and added by a frown. `skull` holds the colour
+    of the eyeballs and upper teeth, which muscles do not move, and where they are.
+    """
+
+    skin: np.ndarray
+    skull: np.ndarray
+    density: float
+
+
+def _tone(tones: np.ndarray, darkness: float) -> np.ndarray:
+    return np.array([np.interp(darkness, np.linspace(0, 1, len(tones)), channel) for channel in tones.T])
+
+
+class _Painter:
+    """One person's layers, painted feature by feature. Both sides are painted at once, through `side`."""
+
+    def __init__(self, shape: Shape, rng: np.random.Generator, density: float) -> None:
+        self.shape, self.rng, self.pixel = shape, rng, 1.5 / density
+        self.x = np.arange(LEFT, RIGHT, 1 / density, dtype=np.float32)[None]
+        self.y = np.arange(TOP, BOTTOM, 1 / density, dtype=np.float32)[:, None]
+        self.side = np.abs(self.x)
+        self.darkness, self.age = rng.random(), rng.random()
+        self.tone = _tone(SKIN_TONES, self.darkness**1.5) * (1 + 0.015 * rng.normal(size=3))
+        self.hair = _tone(HAIR_TONES, self.darkness + rng.uniform(0, 0.7))
+        blank = np.zeros((self.y.size, self.x.size), np.float32)
+        self.colour, self.skull = np.stack([blank] * 3), np.stack([blank] * 4)
+        self.height, self.shadow = np.stack([blank] * 3), np.stack([blank] * 3)
+        self.grain, self.mottle = self.noise(0.014, 0.014), self.noise(0.09, 0.09)
+
+    def noise(self, across: float, down: float) -> np.ndarray:
+        """Smooth noise of unit spread, which is the same pattern at any density."""
+        bases = [
+            bell(
+                axis.reshape(-1, 1) - np.arange(start, end, 1.5 * size, dtype=np.float32),
+                max(size, self.pixel / 2),
+            )
+            for axis, start, end, size in [(self.y, TOP, BOTTOM, down), (self.x, LEFT, RIGHT, across)]
+        ]
+        noise = (
+            bases[0] @ self.rng.standard_normal([basis.shape[1] for basis in bases], np.float32) @ bases[1].T
+        )
+        return noise / noise.std()
+
+    def blob(self, x: float, y: float, across: float, down: float) -> np.ndarray:
+        return (bell(self.x - x, across) + (x != 0) * bell(self.x + x, across)) * bell(self.y - y, down)
+
+    def inside(self, depth: np.ndarray, blur: float = 0.0) -> np.ndarray:
+        ramp = np.clip(0.5 + depth / (1.4 * self.pixel + blur), 0, 1)
+        return ramp * ramp * (3 - 2 * ramp)
+
+    def line(self, offset: np.ndarray, width: float) -> np.ndarray:
+        """A stroke that fades, and does not flicker, when it is thinner than a pixel."""
+        blurred = (width**2 + (0.35 * self.pixel) ** 2) ** 0.5
+        return bell(offset, blurred) * (width / blurred)
+
+    def oval(self, half_width: float, top: float, bottom: float, power: float = 2.3) -> np.ndarray:
+        """0 between the eyes and 1 on an outline."""
+        down = np.maximum((self.y - 0.1) / (bottom - 0.1), (0.1 - self.y) / (0.1 - top))
+        return ((self.side / half_width) ** power + down**power) ** (1 / power)
+
+    def coat(self, cover: np.ndarray, colour: np.ndarray, layer: np.ndarray | None = None) -> None:
+        layer = self.colour if layer is None else layer
+        rows = np.flatnonzero(cover.max(axis=1) > 0.002)
+        band = slice(rows[0], rows[-1] + 1) if len(rows) else slice(0)
+        layer[:3, band] += cover[band] * (colour.astype(np.float32)[:, None, None] - layer[:3, band])
+
+    def head(self) -> None:
+        rng, y, side, blob = self.rng, self.y, self.side, self.blob
+        width, chin = self.shape.face_width, self.shape.chin
+        outline = self.oval(width, -1.5, chin, rng.uniform(2.05, 2.5))
+        self.face = self.inside(1 - outline)
+        self.strands = self.noise(0.012, rng.choice([0.02, 0.05, 0.2]))
+        length, volume = rng.choice([0.1, 0.1, 1.3, 2.3]), rng.uniform(0.06, 0.25)
+        self.bearded = length < 1 and rng.random() < 0.45
+        crown = 1 - self.oval(width + volume + 0.06 * length, -1.55 - volume, 0.3 + 1.5 * length)
+        mane = self.inside(crown + 0.008 * self.strands, 0.03) * self.inside(
+            length - y + 0.05 * self.strands, 0.2
+        )
+        neck = self.inside(0.7 * width + 0.8 * np.maximum(y - chin - 0.15, 0) ** 2 - side) * (y > 0.5)
+        shirt = self.inside(y - chin - 0.3 - 0.25 * side) * self.inside(y - chin - 0.85 + 0.8 * side**2)
+        ear = np.hypot((side - width - 0.04 + 0.14 * (y - 0.35)) / 0.17, (y - 0.35) / 0.4)
+        ears = self.inside(0.17 * (1 - ear)) * (1 - mane * (length > 1))
+        self.coat(np.ones_like(outline), BACKDROP)
+        for cover, colour in [
+            (mane, self.hair),
+            (neck, self.tone),
+            (shirt, rng.uniform(0.15, 0.7, 3) / 2 + 0.1),
+        ]:
+            self.coat(cover, colour)
+        self.coat(ears, self.tone * [0.97, 0.88, 0.88])
+        self.coat(self.face, self.tone)
+        self.coat(
+            0.3 * blob(0.62, 0.55, 0.2, 0.2) + 0.3 * blob(0, 0.55, 0.14, 0.14), self.tone * [1, 0.82, 0.84]
+        )
+        hairline = (
+            self.oval(width - 0.04, rng.uniform(-1.3, -1.0), 9.0, 2.8) - 1 + 0.04 * self.x * rng.normal()
+        )
+        scalp = self.inside(hairline + 0.012 * self.strands, 0.09) * self.inside(0.15 - y, 0.3) * self.face
+        self.coat(scalp, self.hair)
+        self.bare = np.maximum(self.face - scalp, neck * (1 - shirt) * (1 - self.face))
+        self.locks = np.maximum(scalp, mane * (1 - np.maximum(self.face, np.maximum(neck, ears))))
+        self.height[0] = 0.75 * np.sqrt(np.maximum(1 - outline**2.6, 0) + 0.03)
+        self.height[0] += 0.035 * blob(0.62, 0.48, 0.24, 0.2) + 0.06 * blob(0, chin - 0.28, 0.24, 0.15)
+        behind = 0.45 * neck * bell(outline - 1, 0.16) + 0.15 * neck * side**2 * (1 - shirt)
+        self.shadow[0] = (1 - self.face) * (behind + ears * (0.1 + 0.35 * bell(ear - 0.45, 0.2)))
+
+    def nose(self) -> None:
+        y, blob, base, width = self.y, self.blob, self.shape.nose, self.shape.nose_width
+        size = self.rng.uniform(0.85, 1.2)
+        rise = np.clip((y + 0.15) / base, 0, 1) * bell(np.maximum(y - base + 0.15, 0), 0.075)
+        self.height[0] += size * 0.17 * rise * bell(self.x, 0.075 + 0.17 * width * np.clip(y, 0, 1))
+        self.height[0] += size * 0.035 * blob(0, base - 0.14, 0.08, 0.07)
+        wing = np.hypot((self.side - width + 0.1) / 0.1, (y - base + 0.11) / 0.105)
+        self.height[0] += 0.035 * self.inside(0.1 * (0.8 - wing), 0.12)
+        self.shadow[0] += (
+            0.2 * self.line(0.1 * (wing - 1), 0.013) * self.inside(self.side - width + 0.07, 0.1)
+        )
+        self.shadow[0] += 0.2 * blob(0, base + 0.005, 0.15, 0.035)
+        nostril = np.hypot(
+            (self.side - 0.5 * width) / 0.06, (y - base + 0.04 + 0.2 * (self.side - 0.13)) / 0.024
+        )
+        self.coat(0.85 * bell(nostril**2, 0.9), self.tone * [0.25, 0.16, 0.15])
+
+    def eyes(self) -> None:
+        rng, y, blob = self.rng, self.y, self.blob
+        out = self.side - 0.5
+        along = (out + 0.01) / rng.uniform(0.2, 0.23)
+        arch, level = np.maximum(1 - along**2, 0), 0.035 - rng.uniform(0.0, 0.03) * along
+        upper = level - rng.uniform(0.085, 0.12) * arch**0.8 * (1 - 0.12 * along)
+        lower = level + rng.uniform(0.045, 0.065) * arch * (1 + 0.25 * along)
+        span = self.inside(1.08 - np.abs(along), 0.25)
+        self.openings = self.inside(np.minimum(y - upper, lower - y)) * np.minimum(8 * arch, 1)
+        self.lid = np.clip((y - upper) / (lower - upper + 0.01), -1, 2)
+        self.height[0] += 0.03 * blob(0.5, 0, 0.15, 0.09) - rng.uniform(0.05, 0.09) * blob(
+            0.42, 0, 0.22, 0.15
+        )
+        self.height[0] += 0.025 * blob(0.45, self.shape.brow, 0.3, 0.1)
+        self.coat(rng.uniform(0.3, 0.7) * blob(0.42, 0.02, 0.2, 0.12), self.tone * [0.76, 0.7, 0.72])
+        fold = self.line(y - upper + rng.uniform(0.035, 0.065), 0.011) * self.inside(
+            1.15 - np.abs(along), 0.5
+        )
+        bag = self.line(y - 0.17 + 1.3 * out**2, 0.018) * bell(out, 0.15)
+        self.shadow[0] += 0.3 * fold + 0.1 * self.age * bag + 0.2 * span * self.line(y - lower - 0.008, 0.008)
+        lashes = (
+            self.line(y - upper + 0.004, rng.uniform(0.009, 0.015)) * span * np.clip(0.9 + 0.3 * along, 0, 1)
+        )
+        self.coat(lashes, np.array([0.06, 0.04, 0.04]))
+        fan = np.sin(15 * (y - 0.02) / (np.abs(out) + 0.05) + 0.6 * self.mottle) * blob(
+            0.85, 0.04, 0.07, 0.09
+        )
+        self.shadow[1] += 0.16 * bag + (0.04 + 0.1 * self.age) * fan
+        self.height[2] -= 0.016 * blob(0.075, self.shape.brow + 0.03, 0.022, 0.11)
+        self.shadow[2] += 0.16 * blob(0.075, self.shape.brow + 0.03, 0.018, 0.1) + 0.12 * blob(
+            0.3, -0.1, 0.15, 0.07
+        )
+
+        radius, iris = np.hypot(out, y), _tone(IRIS_TONES, 1.3 * self.darkness + rng.uniform(-0.1, 0.6))
+        self.coat(self.inside(0.4 - np.abs(y)) + 0 * out, np.array([0.72, 0.52, 0.48]), self.skull)
+        self.coat(bell(out**2, 0.035) * (np.abs(y) < 0.4), np.array([0.86, 0.83, 0.80]), self.skull)
+        for size, colour in [(0.093, 0.45 * iris), (0.078, iris), (0.036, np.full(3, 0.03))]:
+            self.coat(self.inside(size - radius), colour, self.skull)
+        glint = self.line(np.abs(self.x + 0.02) - 0.5, 0.012) * self.line(y + 0.018, 0.012)
+        self.coat(np.minimum(1.3 * glint, 1), np.ones(3), self.skull)
+
+        run = (self.side - rng.uniform(0.15, 0.22)) / 0.74
+        middle = (
+            self.shape.brow + 0.05 - rng.uniform(0.04, 0.09) * np.sin(np.pi * np.clip(run, 0, 1.2) ** 1.3)
+        )
+        thickness = rng.uniform(0.035, 0.065) * np.clip(1.15 - run**2, 0, 1)
+        brow = self.inside(thickness - np.abs(y - middle - 0.04 * run**3) + 0.007 * self.grain, 0.04)
+        ends = self.inside(run, 0.2) * self.inside(1 - run, 0.2)
+        self.coat(brow * ends * np.clip(rng.uniform(0.65, 0.9) + 0.08 * self.grain, 0, 1), 0.7 * self.hair)
+
+    def mouth(self) -> None:
+        rng, side, blob, shape = self.rng, self.side, self.blob, self.shape
+        below, row, width = self.y - shape.mouth, shape.mouth, shape.mouth_width
+        along, fullness = side / width, rng.uniform(0.8, 1.15) + 0.25 * self.darkness
+        arch = np.maximum(1 - along**2, 0)
+        upper = 0.115 * fullness * (arch**1.1 - 0.2 * bell(side, 0.045)) + 1e-4
+        lower = 0.155 * fullness * arch**0.8 + 1e-4
+        lips = self.inside(np.minimum(below + upper, lower - below), 0.015) * np.minimum(6 * arch, 1)
+        if self.bearded:
+            jawline = self.inside(self.y - shape.nose - 0.42 + 0.55 * side**2, 0.35) * (
+                1 - blob(0, row + 0.15, 0.3, 0.13)
+            )
+            beard = np.maximum(jawline, blob(0, row - 0.19, 0.27, 0.07)) * self.face
+            self.coat(beard * np.clip(rng.uniform(0.2, 0.6) * (1 + 0.3 * self.grain), 0, 1), self.hair)
+        self.coat(lips, self.tone * [0.88, 0.64, 0.7] * rng.uniform(0.92, 1.08) + [0.03, 0.02, 0.02])
+        self.gloss = self.bare * (1 + 0.15 * self.grain) + lips
+        self.height[0] += 0.05 * blob(0, row, 0.33, 0.22) - 0.008 * blob(0, row - 0.2, 0.035, 0.08)
+        self.height[0] += (
+            0.028 * arch * (bell(below - 0.5 * lower, 0.055) + 0.7 * bell(below + 0.8 * upper, 0.05))
+        )
+        self.shadow[0] += 0.55 * self.line(below, 0.009) * self.inside(1.04 - along, 0.1)
+        self.shadow[0] += (
+            0.22 * blob(width, row + rng.normal(0, 0.012), 0.035, 0.03) + 0.03 * lips * self.strands
+        )
+        self.shadow[0] += 0.16 * blob(0, row + 0.155 * fullness + 0.06, 0.17, 0.04)
+
+        # The fold from the nose round the corner of the mouth, and the cheek that bunches above it.
+        down = (self.y - shape.nose + 0.16) / (row - shape.nose + 0.16)
+        reach = width - shape.nose_width + rng.uniform(0.08, 0.14)
+        outside = side - shape.nose_width - reach * np.sin(1.45 * np.clip(down, -0.5, 2))
+        extent = bell((down - 0.6) ** 2, 0.3)
+        cheek = self.inside(outside - 0.04, 0.13) * bell(outside, 0.25) * extent
+        fold, depth = self.line(outside, 0.02) * extent, rng.uniform(0.7, 1.2)
+        self.height[0] += 0.012 * self.age * cheek
+        self.height[1] += 0.028 * depth * cheek + 0.05 * blob(0.62, 0.52, 0.2, 0.17)
+        self.shadow[1] += 0.13 * depth * fold + 0.15 * blob(width + 0.02, row, 0.04, 0.05)
+        self.shadow[1] += 0.14 * (rng.random() < 0.25) * blob(width + 0.25, row, 0.025, 0.08)
+
+        tooth = (side / rng.uniform(0.115, 0.135)) ** 1.2
+        seam = np.abs(tooth - np.round(tooth))
+        edge = rng.uniform(0.03, 0.055) - 0.45 * side**2 - 0.012 * bell(seam, 0.1)
+        self.skull[3] = self.inside(edge - below)
+        self.coat(
+            (np.abs(below) < 0.45) + 0 * side, np.array([0.92, 0.88, 0.8]) * rng.uniform(0.9, 1), self.skull
+        )
+        self.coat(
+            0.5 * self.line(0.1 * seam, 0.005) * (np.abs(below) < 0.45),
+            np.array([0.4, 0.3, 0.25]),
+            self.skull,
+        )
+        gum = self.inside(edge - 0.17 + 0.03 * bell(seam, 0.2) - below) * (below > -0.45)
+        self.coat(gum, np.array([0.72, 0.4, 0.4]), self.skull)
+
+    def layers(self) -> np.ndarray:
+        freckles = np.maximum(self.noise(0.016, 0.016) - self.rng.uniform(2.0, 3.2), 0)
+        texture = 0.014 * self.grain + 0.014 * self.mottle + 0.012 * self.noise(0.035, 0.035) - 0.2 * freckles
+        self.colour *= 1 + self.bare * texture + self.locks * (0.16 * self.strands + 0.08 * self.mottle)
+        self.height[0] += 0.006 * self.face * self.noise(0.2, 0.2)
+        down, across = np.gradient(self.height, self.pixel / 1.5, axis=(1, 2))
+        relief = np.stack([across, down, self.shadow], axis=1).reshape(9, *self.face.shape)
+        return np.stack(
+            [*self.colour, self.gloss, self.openings, self.lid, *relief], axis=-1, dtype=np.float32
+        )
+
+
+def paint(shape: Shape, rng: np.random.Generator, eye_distance: float) -> Portrait:
+    """A random person of the given shape, in enough detail for pupils `eye_distance` pixels apart."""
+    density = min(1.5 * float(eye_distance), 240.0)
+    painter = _Painter(shape, rng, density)
+    for feature in (painter.head, painter.nose, painter.eyes, painter.mouth):
+        feature()
+    return Portrait(painter.layers(), np.stack(list(painter.skull), axis=-1), density)
