@@ -66,7 +66,7 @@ def _shade(portrait: Portrait, places: np.ndarray, state: tuple, light: np.ndarr
     mouth, mouth_width, smile, frown, jaw, blink, pixel = state
     skin, skull, density = portrait
     out = np.empty((*places.shape[:2], 3), np.float32)
-    top, under = np.empty(skin.shape[2], np.float32), np.empty(4, np.float32)
+    top, under = np.empty(skin.shape[2], np.float32), np.zeros(4, np.float32)
     for row in range(out.shape[0]):
         for column in range(out.shape[1]):
             place = places[row, column]

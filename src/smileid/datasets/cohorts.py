@@ -21,13 +21,13 @@ from .portraits import Portrait, paint
 
 EXPRESSIONS = {
     "neutral": activation(),
-    "smile": activation(zygomatic=1, risorius=0.5, levator=0.45, squint=0.9, lips=0.75, jaw=0.02),
-    "anger": activation(frown=1.1, squint=0.7, levator=0.5, depressor=0.5, chin=0.9, purse=0.25),
+    "smile": activation(zygomatic=1, risorius=0.5, levator=0.45, squint=0.9, lips=0.6, jaw=0.0),
+    "anger": activation(frown=1.1, squint=0.7, levator=0.5, depressor=0.5, chin=0.9, purse=0.25, lips=-0.4),
     "scream": activation(jaw=1, lips=0.8, levator=1, squint=1.5, frown=0.6, risorius=0.3, depressor=0.5),
 }
 # How far each action strays, even in an expression that does not call for it.
 STRAY = activation(
-    risorius=0.15, levator=0.15, brow=0.15, frown=0.06, depressor=0.12, chin=0.25, lips=0.3, jaw=0.04
+    risorius=0.15, levator=0.15, brow=0.15, frown=0.06, depressor=0.12, chin=0.25, lips=0.3, jaw=0.035
 )
 PORTRAIT_FRAME = Frame(165, 120, 52.0, 54.0)
 MOST_VARIATION = 5.0
@@ -91,9 +91,9 @@ class _Sitter:
         self.looks, self.habits, self.days, self.moments, self.head, self.sensor = streams
         self.shape = Shape.draw(self.looks)
         self.postures = (
-            variation.head_motion * self.vary((5,), 0, 0.7, 0.7) * [0.012, 0.012, 0.012, 0.04, 0.03]
+            variation.head_motion * self.vary((5,), 0, 0.7, 0.7) * [0.008, 0.008, 0.01, 0.03, 0.025]
         )
-        lights = variation.lighting * self.vary((5,), 0, 0.9, 0.4) * [0.2, 0.12, 0.07, 0.04, 0.03]
+        lights = variation.lighting * self.vary((5,), 0, 0.9, 0.3) * [0.15, 0.1, 0.05, 0.03, 0.025]
         self.lights = lights + [-0.1, -0.35, 0, 0, 0]
         self.lights[:, 2] = np.exp(lights[:, 2])
 

@@ -47,11 +47,11 @@ def _pulls(shape: Shape) -> tuple[np.ndarray, np.ndarray]:
     """Each pull's muscle, and its centre, reach and displacement as (x, y) pairs, on the picture's right."""
     corner, mouth = shape.mouth_width, shape.mouth
     pulls = [
-        ("zygomatic", corner + 0.02, mouth - 0.02, 0.22, 0.22, 0.085, -0.085),
-        ("zygomatic", corner + 0.24, mouth - 0.42, 0.27, 0.27, 0.025, -0.055),
-        ("zygomatic", shape.nose_width, shape.nose - 0.05, 0.14, 0.15, 0.02, -0.005),
-        ("risorius", corner + 0.12, mouth + 0.05, 0.28, 0.28, 0.07, 0.0),
-        ("levator", shape.nose_width - 0.04, shape.nose + 0.06, 0.2, 0.22, 0.01, -0.045),
+        ("zygomatic", corner + 0.06, mouth - 0.01, 0.19, 0.2, 0.07, -0.105),
+        ("zygomatic", corner + 0.26, mouth - 0.45, 0.23, 0.25, 0.025, -0.05),
+        ("zygomatic", shape.nose_width, shape.nose - 0.05, 0.12, 0.14, 0.012, -0.005),
+        ("risorius", corner + 0.12, mouth + 0.05, 0.26, 0.24, 0.07, 0.0),
+        ("levator", shape.nose_width - 0.04, shape.nose + 0.14, 0.2, 0.2, 0.005, -0.04),
         ("squint", 0.62, 0.33, 0.27, 0.2, -0.005, -0.03),
         ("squint", 0.52, 0.11, 0.18, 0.08, 0.0, -0.02),
         ("squint", 0.55, -0.13, 0.22, 0.09, 0.0, 0.014),
@@ -127,8 +127,8 @@ class Motion(NamedTuple):
         lips, jaw = self.levels[:, -2, None, None], self.levels[:, -1, None, None]
         below, width = y - self.shape.mouth, self.shape.mouth_width
         lens = np.maximum(1 - np.abs(x / width) ** 2.6, 0)
-        near, lip, neck = bell(below, 0.14), bell(below, 0.33), bell(np.maximum(below - 0.8, 0), 0.45)
-        tear = np.where(below > 0, 0.075 * lips + 0.36 * jaw, (-0.045 * lips - 0.04 * jaw) * bell(below, 0.2))
+        near, lip, neck = bell(below, 0.16), bell(below, 0.33), bell(np.maximum(below - 0.8, 0), 0.45)
+        tear = np.where(below > 0, 0.06 * lips + 0.36 * jaw, (-0.055 * lips - 0.04 * jaw) * bell(below, 0.2))
         chin = (below > 0) * (0.02 * lips + 0.33 * jaw) * (1 - lip) * neck
         down = np.hstack([tear * near, tear * (lip - near), chin])
         field[:, 1] += down.swapaxes(1, 2) @ np.hstack([lens, bell(x, 0.85 * width), bell(x, 0.8)])
