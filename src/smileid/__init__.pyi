@@ -1,9 +1,12 @@
 from . import datasets as datasets
 from . import plots as plots
 from .capture.alignment import align as align
+from .capture.alignment import align_pair as align_pair
 from .capture.episodes import find_episodes as find_episodes
 from .capture.episodes import smile_curve as smile_curve
+from .capture.eyes import embed_faces as embed_faces
 from .capture.eyes import find_eyes as find_eyes
+from .capture.face_models import download_face_models as download_face_models
 from .capture.images import read_image as read_image
 from .capture.manifests import read_manifest as read_manifest
 from .capture.smiles import failures as failures

@@ -59,3 +59,6 @@ class Frame:
         """Each pixel's x and y in eye distances from the point between the pupils."""
         rows, columns = np.indices(self.shape, dtype=np.float32)
         return (columns - (self.width - 1) / 2) / self.eye_distance, (rows - self.eye_row) / self.eye_distance
+
+
+STANDARD_FRAME = Frame()

@@ -40,34 +40,44 @@ def measurable(image: np.ndarray, name: str) -> np.ndarray:
     return np.array(image, order="C")
 
 
-def field_between(solve: Solver, reference: xr.DataArray, moving: xr.DataArray, workers: int | None) -> xr.DataArray:
-    """Apply `solve`, which maps two `(y, x)` arrays to a `(2, y, x)` one, to every pair.
+def over_pairs(
+    solve: Solver, reference: xr.DataArray, moving: xr.DataArray, workers: int | None, dims: tuple[str, ...]
+) -> xr.DataArray:
+    """Apply `solve`, which maps two `(y, x)` arrays to one with the dimensions `dims`, to every pair.
 
     Plain batches are shared among threads. Chunked ones stay lazy, and dask shares out the chunks.
     """
     lazy = reference.chunks is not None or moving.chunks is not None
+    sizes = {"component": 2, **reference.sizes}
+    shape = [sizes[dim] for dim in dims]
 
     def solve_batch(references: np.ndarray, movings: np.ndarray) -> np.ndarray:
         references, movings = np.broadcast_arrays(references, movings)
         batch = references.shape[:-2]
-        fields = np.empty((*batch, 2, *references.shape[-2:]), np.float32)
+        results = np.empty((*batch, *shape), np.float32)
 
         def solve_one(at: tuple[int, ...]) -> None:
-            fields[at] = solve(measurable(references[at], "reference"), measurable(movings[at], "moving"))
+            results[at] = solve(measurable(references[at], "reference"), measurable(movings[at], "moving"))
 
         for _ in thread_map(solve_one, np.ndindex(batch), 1 if lazy or not batch else workers):
             pass
-        return fields
+        return results
 
-    field = xr.apply_ufunc(
+    return xr.apply_ufunc(
         solve_batch,
         reference,
         moving,
         input_core_dims=[IMAGE_DIMS, IMAGE_DIMS],
-        output_core_dims=[FIELD_DIMS],
+        output_core_dims=[dims],
         dask="parallelized",
         dask_gufunc_kwargs={"output_sizes": {"component": 2}, "allow_rechunk": True},
         output_dtypes=[np.float32],
         keep_attrs=True,
-    )
-    return field.rename(None).assign_coords(component=COMPONENTS)
+    ).rename(None)
+
+
+def field_between(
+    solve: Solver, reference: xr.DataArray, moving: xr.DataArray, workers: int | None
+) -> xr.DataArray:
+    """The labelled fields that `solve` finds between every pair of images."""
+    return over_pairs(solve, reference, moving, workers, FIELD_DIMS).assign_coords(component=COMPONENTS)
