@@ -1,0 +1,27 @@
+"""Dividing each person's samples into folds, for the protocol and for a verifier's calibration."""
+
+import hashlib
+
+import numpy as np
+import pandas as pd
+
+
+def fingerprints(rows: np.ndarray) -> np.ndarray:
+    """A number for each row, shared by exact copies, so that a copy is never tested against its original."""
+    digests = [hashlib.sha1(np.ascontiguousarray(row), usedforsecurity=False).hexdigest() for row in rows]
+    return pd.factorize(np.array(digests))[0]
+
+
+def deal_folds(people: np.ndarray, units: np.ndarray, folds: int, seed: int) -> np.ndarray:
+    """Deal each person's distinct `units`, such as sessions, around the folds in a random order."""
+    random, fold, dealt = np.random.default_rng(seed), np.empty(len(people), int), 0
+    for own in pd.Series(people).groupby(people).indices.values():
+        distinct, unit = np.unique(units[own], return_inverse=True)
+        fold[own] = (dealt + random.permutation(len(distinct))[unit]) % folds
+        dealt += len(distinct)
+    return fold
+
+
+def distinct_per_person(people: np.ndarray, units: np.ndarray) -> pd.Series:
+    """How many different `units` each person has."""
+    return pd.Series(units).groupby(people).nunique()
