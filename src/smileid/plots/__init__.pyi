@@ -1,0 +1,11 @@
+from .charts import bars as bars
+from .charts import chart as chart
+from .charts import curves as curves
+from .controls import explore as explore
+from .controls import figure as figure
+from .controls import slider as slider
+from .panels import say as say
+from .pictures import Picture as Picture
+from .pictures import colour_field as colour_field
+from .pictures import picture as picture
+from .pictures import scalar_map as scalar_map
