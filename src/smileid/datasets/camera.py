@@ -31,7 +31,10 @@ def posed(x: np.ndarray, y: np.ndarray, pose: np.ndarray) -> np.ndarray:
 
 @kernel
 def _straighten(mesh: np.ndarray, count: int) -> np.ndarray:
-    """Resample each column of a mesh where its first channel is 0, 1, 2…, drop that channel, and transpose."""
+    """Resample each column where the first channel is 0, 1, 2…, drop that channel, and transpose.
+
+    Done twice, this turns where each point of the skin goes into where each pixel comes from.
+    """
     rows, columns, channels = mesh.shape
     out = np.empty((columns, count, channels - 1), np.float32)
     for column in range(columns):
@@ -62,7 +65,7 @@ def _read(layer: np.ndarray, density: float, x: float, y: float, out: np.ndarray
 
 @kernel
 def _shade(portrait: Portrait, places: np.ndarray, state: tuple, light: np.ndarray) -> np.ndarray:
-    """Colour each pixel from its place on the skin, the gap between the lips there and its place on the skull."""
+    """Colour each pixel from its place on the skin, the gap between the lips, and its place on the skull."""
     mouth, mouth_width, smile, frown, jaw, blink, pixel = state
     skin, skull, density = portrait
     out = np.empty((*places.shape[:2], 3), np.float32)

@@ -90,10 +90,20 @@ class _Sitter:
         streams = np.random.default_rng([seed, number]).spawn(6)
         self.looks, self.habits, self.days, self.moments, self.head, self.sensor = streams
         self.shape = Shape.draw(self.looks)
-        self.postures = (
-            variation.head_motion * self.vary((5,), 0, 0.7, 0.7) * [0.008, 0.008, 0.01, 0.03, 0.025]
-        )
-        lights = variation.lighting * self.vary((5,), 0, 0.9, 0.3) * [0.15, 0.1, 0.05, 0.03, 0.025]
+        self.postures = (variation.head_motion * self.vary((5,), 0, 0.7, 0.7)).clip(-10, 10) * [
+            0.008,
+            0.008,
+            0.01,
+            0.03,
+            0.025,
+        ]
+        lights = (variation.lighting * self.vary((5,), 0, 0.9, 0.3)).clip(-10, 10) * [
+            0.15,
+            0.1,
+            0.05,
+            0.03,
+            0.025,
+        ]
         self.lights = lights + [-0.1, -0.35, 0, 0, 0]
         self.lights[:, 2] = np.exp(lights[:, 2])
 
@@ -255,8 +265,8 @@ def simulate_expressions(
     Returns
     -------
     Dataset
-        `image` `(sample, y, x)` and the true `field` from a neutral face in the same posture to it, labelled by
-        `person`, `session` and `expression`. Each picture is aligned, up to `Variation.head_motion`.
+        `image (sample, y, x)` and the true `field` that leads to it from a neutral face in the same posture,
+        labelled by `person`, `session` and `expression`. Pictures are aligned, up to `head_motion`.
 
     Examples
     --------
@@ -320,21 +330,21 @@ def simulate_clips(
     Parameters
     ----------
     images
-        False gives `track (sample, time, component, y, x)`, the true field at each time, in place of `frames`.
+        False gives `track`, the true field at each time, in place of `frames`.
     script : list of (action, start, end)
-        What happens in every clip, in seconds: "smile", "blink", "speech", "purse" or "turn". By default there
-        is one smile, at the person's own pace; one that would overrun the clip is hurried to fit.
+        What happens in every clip, in seconds: "smile", "blink", "speech", "purse" or "turn". By default,
+        one smile at the person's own pace, hurried if it would overrun the clip.
 
     Returns
     -------
     Dataset
-        `frames (sample, time, y, x)`, and the truth: the `field` of the full smile, its `strength` from 0 to 1
-        and the pupils `eyes` at each time, and the `moments` at which each smile starts, peaks, fades and ends.
+        `frames (sample, time, y, x)` and the truth: the full smile's `field`, its `strength` from 0 to 1 and
+        the pupils (`eyes`) at each time, and the `moments` when each smile starts, peaks, fades and ends.
 
     Examples
     --------
-    >>> clips = si.datasets.simulate_clips(1, 1, duration=2, script=[("blink", 0.1, 0.4), ("smile", 0.5, 1.9)])
-    >>> clips.frames.shape
+    >>> script = [("blink", 0.1, 0.4), ("smile", 0.5, 1.9)]
+    >>> si.datasets.simulate_clips(1, 1, duration=2, script=script).frames.shape
     (1, 50, 128, 128)
     """
     if not (duration > 0 and frame_rate > 0 and duration * frame_rate >= 2):

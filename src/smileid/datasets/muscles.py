@@ -34,7 +34,7 @@ MUSCLES = ("zygomatic", "risorius", "levator", "squint", "brow", "frown", "depre
 ACTIONS = (*MUSCLES, "lips", "jaw")
 # Fat and fascia add motion that no muscle explains; it is spread over these scattered patches.
 LOOSE_PATCHES = 24
-PULLS = 14
+PULLS = 15
 LEAST_AREA = 0.2
 
 
@@ -47,10 +47,11 @@ def _pulls(shape: Shape) -> tuple[np.ndarray, np.ndarray]:
     """Each pull's muscle, and its centre, reach and displacement as (x, y) pairs, on the picture's right."""
     corner, mouth = shape.mouth_width, shape.mouth
     pulls = [
-        ("zygomatic", corner + 0.06, mouth - 0.01, 0.19, 0.2, 0.07, -0.105),
-        ("zygomatic", corner + 0.26, mouth - 0.45, 0.23, 0.25, 0.025, -0.05),
+        ("zygomatic", corner + 0.06, mouth - 0.01, 0.19, 0.2, 0.062, -0.092),
+        ("zygomatic", corner + 0.26, mouth - 0.45, 0.23, 0.25, 0.022, -0.038),
+        ("zygomatic", corner + 0.42, mouth + 0.1, 0.28, 0.42, 0.01, -0.025),
         ("zygomatic", shape.nose_width, shape.nose - 0.05, 0.12, 0.14, 0.012, -0.005),
-        ("risorius", corner + 0.12, mouth + 0.05, 0.26, 0.24, 0.07, 0.0),
+        ("risorius", corner + 0.12, mouth + 0.05, 0.26, 0.26, 0.06, 0.0),
         ("levator", shape.nose_width - 0.04, shape.nose + 0.14, 0.2, 0.2, 0.005, -0.04),
         ("squint", 0.62, 0.33, 0.27, 0.2, -0.005, -0.03),
         ("squint", 0.52, 0.11, 0.18, 0.08, 0.0, -0.02),
@@ -113,7 +114,7 @@ class Motion(NamedTuple):
         )
         return cls(shape, next(joined), next(joined), next(joined), levels.astype(np.float32))
 
-    def select(self, batch: slice | np.ndarray) -> "Motion":
+    def select(self, batch: slice | list[int] | np.ndarray) -> "Motion":
         """Part of the batch."""
         return Motion(self.shape, *(values[batch] for values in self[1:]))
 

@@ -17,8 +17,8 @@ class Portrait(NamedTuple):
     """Layers `(y, x, channel)` from LEFT and TOP, at `density` points to the eye distance.
 
     `skin` holds colour (3), gloss, the eye openings, how far down them a point is, and then slope across,
-    slope down and shadow three times: at rest, added by a smile and added by a frown. `skull` holds the colour
-    of the eyeballs and upper teeth, which muscles do not move, and where they are.
+    slope down and shadow three times: at rest, added by a smile and added by a frown. `skull` holds what
+    muscles do not move: the colour of the eyeballs and upper teeth, and where the teeth end.
     """
 
     skin: np.ndarray
@@ -88,7 +88,7 @@ class _Painter:
         width, chin = self.shape.face_width, self.shape.chin
         outline = self.oval(width, -1.5, chin, rng.uniform(2.05, 2.5))
         self.face = self.inside(1 - outline)
-        self.strands = self.noise(0.008, rng.choice([0.025, 0.07, 0.2]))
+        self.strands = self.noise(0.008, float(rng.choice([0.025, 0.07, 0.2])))
         length, volume = rng.choice([0.1, 0.1, 1.3, 2.3]), rng.uniform(0.06, 0.25)
         self.bearded = length < 1 and rng.random() < 0.45
         crown = 1 - self.oval(width + volume + 0.06 * length, -1.55 - volume, 0.3 + 1.5 * length)
@@ -154,9 +154,9 @@ class _Painter:
         rng, y, blob = self.rng, self.y, self.blob
         out = self.side - 0.5
         along = (out + 0.01) / rng.uniform(0.2, 0.23)
-        arch, level = np.maximum(1 - along**2, 0), 0.035 - rng.uniform(0.0, 0.03) * along
-        upper = level - rng.uniform(0.085, 0.12) * arch**0.8 * (1 - 0.12 * along)
-        lower = level + rng.uniform(0.045, 0.065) * arch * (1 + 0.25 * along)
+        arch, level = np.maximum(1 - along**2, 0), 0.042 - rng.uniform(0.0, 0.03) * along
+        upper = level - rng.uniform(0.09, 0.125) * arch**0.8 * (1 - 0.12 * along)
+        lower = level + rng.uniform(0.042, 0.062) * arch * (1 + 0.25 * along)
         span = self.inside(1.08 - np.abs(along), 0.25)
         self.openings = self.inside(np.minimum(y - upper, lower - y)) * np.minimum(8 * arch, 1)
         self.lid = np.clip((y - upper) / (lower - upper + 0.01), -1, 2)
