@@ -140,7 +140,7 @@ def _refine(
                 misfit[at] -= fit[i] * terms[i, at]
         if not fit[7] > 1e-3:
             return step, origin, 0.0
-        # Lids and brows move during a smile, so pixels that fit badly lose their say.
+        # Lids move during a smile, so pixels that fit badly lose their say.
         scale = np.float32(1.5 * np.abs(misfit).mean() + 1e-6)
         for at in range(count):
             weights[at] = np.float32(1) / (np.float32(1) + (misfit[at] / scale) ** 2)
@@ -172,7 +172,7 @@ def _detail(image: np.ndarray, eyes: np.ndarray, frame: Frame) -> np.ndarray:
 
 
 class UpperFace:
-    """The part of one face that a smile leaves still: forehead, brows, eyes and the bridge of the nose."""
+    """The part of one face that a smile leaves still: the eyes and the bridge of the nose."""
 
     def __init__(self, image: np.ndarray, eyes: np.ndarray, finest: int = 48) -> None:
         self.eyes = np.asarray(eyes, float)
@@ -185,7 +185,9 @@ class UpperFace:
             places = origin + step * np.add.outer(1j * np.arange(frame.height), np.arange(frame.width))
             shown = (places.real >= 0) & (places.real <= image.shape[1] - 1)
             shown &= (places.imag >= 0) & (places.imag <= image.shape[0] - 1)
-            stable = shown & (y > -0.4) & ((y < 0.2) | (abs(x) < 0.25))
+            # Brows help to find the face, but they may rise, so the finer levels leave them out.
+            top = -0.4 if eye_distance == REFINING_EYE_DISTANCES[0] else -0.14
+            stable = shown & (y > top) & ((y < 0.2) | (abs(x) < 0.25))
             self.levels.append((frame, _detail(image, self.eyes, frame), stable))
 
     def search(self, image: np.ndarray, guess: np.ndarray, reach: float = 1.0) -> np.ndarray:
