@@ -3,11 +3,7 @@
 Its error rates are whatever `Variation` makes them, and say nothing about real people.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import xarray as xr
@@ -15,9 +11,10 @@ import xarray as xr
 from ..fields import COMPONENTS, FIELD_DIMS, IMAGE_DIMS
 from ..frames import STANDARD_FRAME, Frame
 from ..parallel import thread_map
-from .camera import GREY, PUPILS, photograph, posed, seated
-from .muscles import ACTIONS, LOOSE_PATCHES, PULLS, Motion, Shape, activation
-from .portraits import Portrait, paint
+from .camera import PUPILS, posed, seated
+from .muscles import ACTIONS, Motion, activation
+from .sitters import Sitter
+from .sitters import Variation as Variation
 
 EXPRESSIONS = {
     "neutral": activation(),
@@ -25,136 +22,11 @@ EXPRESSIONS = {
     "anger": activation(frown=1.1, squint=0.7, levator=0.5, depressor=0.5, chin=0.9, purse=0.25, lips=-0.4),
     "scream": activation(jaw=1, lips=0.8, levator=1, squint=1.5, frown=0.6, risorius=0.3, depressor=0.5),
 }
-# How far each action strays, even in an expression that does not call for it.
-STRAY = activation(
-    risorius=0.15, levator=0.15, brow=0.15, frown=0.06, depressor=0.12, chin=0.25, lips=0.3, jaw=0.035
-)
 PORTRAIT_FRAME = Frame(165, 120, 52.0, 54.0)
-MOST_VARIATION = 5.0
 SCRIPTED = ("smile", "blink", "speech", "purse", "turn")
 Script = Sequence[tuple[str, float, float]]
-
-
-@dataclass(frozen=True)
-class Variation:
-    """How much simulated recordings differ. For each amount, 1 is usual, 0 is none and 5 is the most.
-
-    The chapter "The verification protocol" shows what they do to an error rate.
-
-    Parameters
-    ----------
-    episode
-        From one smile to the next: intensity, mix of muscles, unstructured motion and timing.
-    session
-        From one day to the next: a drift of the same, and of posture and light.
-    head_motion
-        The head's movement after the neutral picture, and the error left by aligning that picture.
-    lighting
-        The lamp's direction, brightness and evenness.
-    noise
-        The camera's noise.
-    style
-        Between people. At 0 everyone has the same smile and timing, on their own face.
-
-    Examples
-    --------
-    >>> si.datasets.Variation(session=2, noise=0).session
-    2
-    """
-
-    episode: float = 1.0
-    session: float = 1.0
-    head_motion: float = 1.0
-    lighting: float = 1.0
-    noise: float = 1.0
-    style: float = 1.0
-
-    def __post_init__(self) -> None:
-        for name, amount in vars(self).items():
-            if not 0 <= amount <= MOST_VARIATION:
-                raise ValueError(
-                    f"`{name}` must be from 0 (none) to {MOST_VARIATION:g}, not {amount}; 1 is usual."
-                )
-
-
 USUAL = Variation()
-
-
-class _Sitter:
-    """One person and their recordings, drawn from streams of their own so that threads cannot matter."""
-
-    def __init__(
-        self, seed: int, number: int, sessions: np.ndarray, variation: Variation, frame: Frame
-    ) -> None:
-        self.sessions, self.variation, self.frame = sessions, variation, frame
-        streams = np.random.default_rng([seed, number]).spawn(6)
-        self.looks, self.habits, self.days, self.moments, self.head, self.sensor = streams
-        self.shape = Shape.draw(self.looks)
-        self.postures = (variation.head_motion * self.vary((5,), 0, 0.7, 0.7)).clip(-10, 10) * [
-            0.008,
-            0.008,
-            0.01,
-            0.03,
-            0.025,
-        ]
-        lights = (variation.lighting * self.vary((5,), 0, 0.9, 0.3)).clip(-10, 10) * [
-            0.15,
-            0.1,
-            0.05,
-            0.03,
-            0.025,
-        ]
-        self.lights = lights + [-0.1, -0.35, 0, 0, 0]
-        self.lights[:, 2] = np.exp(lights[:, 2])
-
-    def vary(self, size: tuple[int, ...], style: float, session: float, episode: float) -> np.ndarray:
-        """For each recording, the sum of a personal, a daily and a passing random part with these spreads."""
-        days = self.days.normal(size=(self.sessions.max() + 1, *size))[self.sessions]
-        moments = self.moments.normal(size=days.shape)
-        return (
-            style * self.habits.normal(size=size)
-            + session * self.variation.session * days
-            + episode * moments
-        )
-
-    def behave(self, size: tuple[int, ...], style: float = 1.0) -> np.ndarray:
-        """A trait of behaviour, in units of its spread between episodes."""
-        return self.vary(size, style * self.variation.style, 0.5, self.variation.episode)
-
-    def express(self, expressions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The levels, quirks and loose motion with which this person makes an expression a recording."""
-        strength = (
-            np.exp(0.2 * self.behave((1,), 0.8) - 0.02).clip(max=1.7) * expressions.any(axis=1)[:, None]
-        )
-        mix = self.behave((len(ACTIONS),))
-        levels = strength * (expressions * np.exp(0.17 * mix).clip(max=2) + STRAY * mix)
-        levels[:, -2:] = levels[:, -2:].clip(0)
-        loose = 0.008 * strength[..., None] * self.behave((LOOSE_PATCHES, 2), 0.5)
-        return levels, self.behave((2, PULLS, 3, 2), 0.6).clip(-5, 5), loose
-
-    def poses(self, *size: int) -> np.ndarray:
-        spread = np.array([0.03, 0.03, 0.008, 0.025, 0.02, 0.025])
-        return self.variation.head_motion * spread * self.head.normal(size=(*size, 6)).clip(-3, 3)
-
-    def field(self, motion: Motion, at: int | slice = slice(None)) -> np.ndarray:
-        x, y = self.frame.face_coordinates()
-        return motion.field(*seated(x[0], y[:, 0], self.postures[at])) * np.float32(self.frame.eye_distance)
-
-    @cached_property
-    def portrait(self) -> Portrait:
-        return paint(self.shape, self.looks, self.frame.eye_distance)
-
-    def picture(
-        self, at: int, motion: Motion, pose: np.ndarray, colour: bool, blink: float = 0.0
-    ) -> np.ndarray:
-        image = photograph(self.portrait, motion, self.frame, self.postures[at], pose, self.lights[at], blink)
-        noise = self.sensor.standard_normal(self.frame.shape, np.float32) * float(
-            0.006 * self.variation.noise
-        )
-        return np.clip(image + noise[..., None] if colour else image @ GREY + noise, 0, 1)
-
-
-Recorder = Callable[[_Sitter], dict[str, np.ndarray]]
+Recorder = Callable[[Sitter], dict[str, np.ndarray]]
 
 
 def _sessions(n_people: int, n_episodes: int, n_sessions: int, seed: int) -> list[np.ndarray]:
@@ -175,7 +47,7 @@ def _cohort(
     """Record everyone, and label the result. `dims` gives each variable's dimensions after `sample`."""
     counts = [len(own) for own in sessions]
     ends, arrays = np.cumsum(counts), {}
-    sitters = (_Sitter(seed, number + 1, own, variation, frame) for number, own in enumerate(sessions))
+    sitters = (Sitter(seed, number + 1, own, variation, frame) for number, own in enumerate(sessions))
     for end, recorded in zip(ends, thread_map(record, sitters), strict=True):
         for name, values in recorded.items():
             if name not in arrays:
@@ -234,7 +106,7 @@ def simulate_smiles(
     if not 0 <= intensity <= 3:
         raise ValueError(f"`intensity` must be from 0 (no smile) to 3, not {intensity}; 1 is usual.")
 
-    def record(sitter: _Sitter) -> dict[str, np.ndarray]:
+    def record(sitter: Sitter) -> dict[str, np.ndarray]:
         count = len(sitter.sessions)
         levels, quirks, loose = sitter.express(np.tile(EXPRESSIONS["smile"], (count, 1)))
         smiles = Motion.of(sitter.shape, intensity * levels, quirks, intensity * loose).unfolded()
@@ -274,7 +146,7 @@ def simulate_expressions(
     (16, 165, 120)
     """
 
-    def record(sitter: _Sitter) -> dict[str, np.ndarray]:
+    def record(sitter: Sitter) -> dict[str, np.ndarray]:
         expressions = np.tile(list(EXPRESSIONS.values()), (n_sessions, 1))
         motion, count = Motion.of(sitter.shape, *sitter.express(expressions)).unfolded(), len(expressions)
         recorded = {"field": sitter.field(motion)}
@@ -357,7 +229,7 @@ def simulate_clips(
     times = np.arange(round(duration * frame_rate)) / frame_rate
     spans = np.array([line[1:] for line in script or [] if line[0] == "smile"]).reshape(-1, 2)
 
-    def record(sitter: _Sitter) -> dict[str, np.ndarray]:
+    def record(sitter: Sitter) -> dict[str, np.ndarray]:
         count = len(sitter.sessions)
         levels, quirks, loose = sitter.express(np.tile(EXPRESSIONS["smile"], (count, 1)))
         phases = np.array([0.55, 1.0, 0.8]) * np.exp(sitter.behave((3,), 0.8) * [0.25, 0.35, 0.25])
