@@ -42,9 +42,9 @@ def load_middlebury(folder: FilePath | None = None) -> dict[str, xr.Dataset]:
 
     Examples
     --------
-    >>> pairs = si.datasets.load_middlebury()  # doctest: +SKIP
-    >>> pairs["RubberWhale"].field.shape  # doctest: +SKIP
-    (2, 388, 584)
+    >>> si.datasets.load_middlebury(folder)  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    FileNotFoundError: ... holds no pair with a flow10.flo. Download ...
     """
     root = locate("middlebury", folder, HOW_TO_GET_IT)
     pairs = {

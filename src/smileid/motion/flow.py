@@ -1,146 +1,118 @@
-"""Black–Anandan optical flow. The chapter "Robust optical flow" explains it."""
+"""Black–Anandan optical flow, found coarse to fine. The chapter "Robust optical flow" explains it."""
 
 import math
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import xarray as xr
 
 from ..fields import Array
 from ..sampling import kernel, warp_into
+from .flow_energy import HALF, add_constancy, start_system, tie_neighbours
 from .pairs import as_pair, field_between
-from .pyramid import blur, gradient, median_into, resize, shrink
-from .relaxation import A_UU, A_UV, A_VV, B_U, B_V, EAST, SOUTH, U, V, empty_system, relax
+from .pyramid import blur, median_into, resize, shrink
+from .relaxation import U, V, empty_system, relax
 
-ONE = np.float32(1)
+FIRST_BLUR = 0.6
+COARSEST_SIDE = 12
+OVERSHOOT = 1.9
+CONVEX_UP_TO = 8 / 9  # the largest share of the Lorentzian at which its blend with the quadratic is convex
+QUADRATIC_SMOOTHNESS = 4.0  # the quadratic penalty's own best α, so that comparing the two is fair
 
 
 class FlowSettings(NamedTuple):
-    ratio: float = 0.5
-    warps: int = 3
-    last_warps: int = 2
-    sweeps: int = 6
-    stages: int = 1
-    smoothness: float = 1.0
-    data_scale: float = 0.3
-    flow_scale: float = 0.1
-    brightness: float = 0.3
-    floor: float = 0.03
-    presmooth: float = 0.5
-    edges: float = 0.1
-    damping: float = 0.01
-    overshoot: float = 1.7
-    first: float = 0.7
-    last: float = 0.98
-    coarsest: float = 8.0
-    growth: float = 0.0
+    """What `flow_between` needs to know."""
+
+    ratio: float  # of the sides of one pyramid level to those of the next finer
+    warps: int  # at each coarse level
+    last_warps: int  # at full size
+    sweeps: int  # of over-relaxation, for each warp
+    smoothness: float  # α
+    flow_scale: float  # σ of the difference between neighbours' flows, in pixels
+    robustness: float = 1.0  # 1 for the Lorentzian, 0 for the quadratic
 
 
-PRESETS = {"fast": FlowSettings(), "accurate": FlowSettings(ratio=0.8, warps=5, last_warps=5, sweeps=15, stages=2)}
+PRESETS = {
+    "fast": FlowSettings(ratio=0.5, warps=3, last_warps=2, sweeps=7, smoothness=6.0, flow_scale=0.12),
+    "accurate": FlowSettings(ratio=0.8, warps=3, last_warps=3, sweeps=14, smoothness=16.0, flow_scale=0.07),
+}
 
 
 @kernel
-def _weight(squared, robustness):
-    return ONE - robustness + robustness / (ONE + squared)
+def _rescale(image: np.ndarray, origin: float, gain: float) -> np.ndarray:
+    pixels = image.ravel()
+    for i in range(pixels.size):
+        pixels[i] = (pixels[i] - origin) * gain
+    return image
 
 
 @kernel
-def _add_constraint(system, along_x, along_y, change, strength, robustness, settings):
-    height, width = change.shape
-    floor, sharpness = np.float32(settings.floor**2), np.float32(0.5 / settings.data_scale**2)
-    strength = np.float32(strength)
-    last_x, last_y, half = np.float32(width - 0.5), np.float32(height - 0.5), np.float32(-0.5)
-    for y in range(height):
-        u, v, b_u, b_v = system[U, y + 2], system[V, y + 2], system[B_U, y + 2], system[B_V, y + 2]
-        uu, uv, vv = system[A_UU, y + 2], system[A_UV, y + 2], system[A_VV, y + 2]
-        for x in range(width):
-            dx, dy, dt = along_x[y, x], along_y[y, x], change[y, x]
-            to_x, to_y = np.float32(x) + u[x], np.float32(y) + v[x]
-            inside = (to_x > half) & (to_x < last_x) & (to_y > half) & (to_y < last_y)
-            norm = ONE / (dx * dx + dy * dy + floor)
-            weight = np.float32(inside) * strength * norm * _weight(sharpness * norm * dt * dt, robustness)
-            target = dx * u[x] + dy * v[x] - dt
-            uu[x] += weight * dx * dx
-            uv[x] += weight * dx * dy
-            vv[x] += weight * dy * dy
-            b_u[x] += weight * dx * target
-            b_v[x] += weight * dy * target
+def _standardise(image: np.ndarray) -> np.ndarray:
+    """Give an image mean 0 and mean deviation 0.75 in place, not counting how far its outliers lie out."""
+    pixels, centre, spread = image.ravel(), 0.0, 1e300
+    least = 1e-300
+    for step in range(4):
+        low, high, total, deviation = centre - 2 * spread, centre + 2 * spread, 0.0, 0.0
+        for i in range(pixels.size):
+            total += min(max(pixels[i], low), high)
+        centre = total / pixels.size
+        for i in range(pixels.size):
+            deviation += abs(min(max(pixels[i], low), high) - centre)
+        spread = max(deviation / pixels.size, least)
+        if (
+            step == 0
+        ):  # On a plain ground everything else lies out, and the spread must not shrink to nothing.
+            least = spread / 3
+    return _rescale(image, centre, 0.75 / spread)
 
 
 @kernel
-def _start_system(system, image, u, v, robustness, settings, smoothness):
-    height, width = u.shape
-    smoothness, sharpness = np.float32(smoothness), np.float32(0.5 / settings.flow_scale**2)
-    damping, edges = np.float32(settings.damping), np.float32(settings.edges**2)
-    for y in range(height):
-        for x in range(width):
-            system[U, y + 2, x], system[V, y + 2, x] = u[y, x], v[y, x]
-        for x in range(width):
-            system[B_U, y + 2, x], system[B_V, y + 2, x] = damping * u[y, x], damping * v[y, x]
-        for x in range(width):
-            system[A_UU, y + 2, x], system[A_UV, y + 2, x], system[A_VV, y + 2, x] = damping, 0, damping
-    for down in range(2):
-        for y in range(height - down):
-            ties, across = system[EAST + down, y + 2], 1 - down
-            next_u, next_v, next_grey = u[y + down, across:], v[y + down, across:], image[y + down, across:]
-            for x in range(width - across):
-                du, dv, step = next_u[x] - u[y, x], next_v[x] - v[y, x], next_grey[x] - image[y, x]
-                ties[x] = smoothness * _weight(sharpness * (du * du + dv * dv), robustness) * _weight(edges * step * step, np.float32(0.9))
-
-
-@kernel
-def _refine(reference, moving, u, v, warps, robustness, settings, smoothness):
+def _refine(
+    reference: np.ndarray,
+    moving: np.ndarray,
+    u: np.ndarray,
+    v: np.ndarray,
+    size: float,
+    settings: FlowSettings,
+) -> None:
+    """Improve the flow in place, at the level whose sides are `size` times the full ones."""
+    # Graduated non-convexity: the penalty starts nearly convex, and has its true shape at full size.
+    robustness = np.float32(settings.robustness * (CONVEX_UP_TO + (1 - CONVEX_UP_TO) * size))
+    smoothness = np.float32(settings.smoothness / math.sqrt(size))
     height, width = reference.shape
     system = empty_system(height, width)
     mean, change = np.empty((height, width), np.float32), np.empty((height, width), np.float32)
-    for _ in range(warps):
-        warp_into(moving, u, v, mean)
+    for _ in range(settings.warps if size < 1 else settings.last_warps):
+        warp_into(moving, u, v, change)
         for y in range(height):
             for x in range(width):
-                change[y, x] = mean[y, x] - reference[y, x]
-                mean[y, x] = np.float32(0.5) * (mean[y, x] + reference[y, x])
-        _start_system(system, reference, u, v, robustness, settings, smoothness)
-        (dx, dy), (dxt, dyt) = gradient(mean), gradient(change)
-        (dxx, dxy), (dyx, dyy) = gradient(dx), gradient(dy)
-        _add_constraint(system, dx, dy, change, settings.brightness, robustness, settings)
-        _add_constraint(system, dxx, dxy, dxt, 1.0, robustness, settings)
-        _add_constraint(system, dyx, dyy, dyt, 1.0, robustness, settings)
-        relax(system, settings.sweeps, settings.overshoot)
+                mean[y, x] = HALF * (change[y, x] + reference[y, x])
+                change[y, x] -= reference[y, x]
+        start_system(system, u, v)
+        tie_neighbours(system, reference, smoothness, np.float32(settings.flow_scale), robustness)
+        add_constancy(system, mean, change, robustness)
+        relax(system, settings.sweeps, OVERSHOOT)
         median_into(system[U, 2:], u)
         median_into(system[V, 2:], v)
 
 
 @kernel
-def _scaled(image, factor):
-    for y in range(image.shape[0]):
-        for x in range(image.shape[1]):
-            image[y, x] *= np.float32(factor)
-    return image
-
-
-@kernel
 def flow_between(reference: np.ndarray, moving: np.ndarray, settings: FlowSettings) -> np.ndarray:
-    """The flow `(2, y, x)` between two contiguous float32 images of one size. It checks nothing."""
+    """The flow `(2, y, x)` between two finite, contiguous float32 images of one size. It checks nothing."""
     height, width = reference.shape
-    gain = 2 / (reference.std() + moving.std() + 1e-12)
-    references = [_scaled(blur(reference, settings.presmooth), gain)]
-    movings = [_scaled(blur(moving, settings.presmooth), gain)]
-    scale = settings.ratio
-    while min(height, width) * scale >= settings.coarsest:
-        rows, columns = int(height * scale + 0.5), int(width * scale + 0.5)
-        references.append(shrink(references[-1], rows, columns))
-        movings.append(shrink(movings[-1], rows, columns))
-        scale *= settings.ratio
-    u, v = np.zeros(references[-1].shape, np.float32), np.zeros(references[-1].shape, np.float32)
-    for stage in range(settings.stages):
-        top = len(references) - 1 if stage == 0 else min(2, len(references) - 1)
-        for level in range(top, -1, -1):
-            rows, columns = references[level].shape
-            u = _scaled(resize(u, rows, columns), columns / u.shape[1])
-            v = _scaled(resize(v, rows, columns), rows / v.shape[0])
-            robustness = settings.last + (settings.first - settings.last) * (1 - columns / width)
-            warps = settings.warps if level else settings.last_warps
-            _refine(references[level], movings[level], u, v, warps, np.float32(robustness), settings, settings.smoothness * (columns / width) ** settings.growth)
+    levels = [(1.0, _standardise(blur(reference, FIRST_BLUR)), _standardise(blur(moving, FIRST_BLUR)))]
+    while min(height, width) * levels[-1][0] * settings.ratio >= COARSEST_SIDE:
+        size, first, second = levels[-1]
+        size *= settings.ratio
+        rows, columns = int(height * size + 0.5), int(width * size + 0.5)
+        levels.append((size, shrink(first, rows, columns), shrink(second, rows, columns)))
+    u, v = np.zeros((1, 1), np.float32), np.zeros((1, 1), np.float32)
+    while levels:
+        size, first, second = levels.pop()
+        rows, columns = first.shape
+        u = _rescale(resize(u, rows, columns), 0.0, columns / u.shape[1])
+        v = _rescale(resize(v, rows, columns), 0.0, rows / v.shape[0])
+        _refine(first, second, u, v, size, settings)
     flow = np.empty((2, height, width), np.float32)
     for y in range(height):
         for x in range(width):
@@ -148,8 +120,54 @@ def flow_between(reference: np.ndarray, moving: np.ndarray, settings: FlowSettin
     return flow
 
 
-def optical_flow(reference: Array, moving: Array, preset: str = "fast", *, workers: int | None = None) -> xr.DataArray:
-    """Robust dense flow, such that reference(x, y) ≈ moving(x + u, y + v)."""
+def optical_flow(
+    reference: Array,
+    moving: Array,
+    preset: Literal["fast", "accurate"] = "fast",
+    *,
+    penalty: Literal["lorentzian", "quadratic"] = "lorentzian",
+    smoothness: float = 1.0,
+    workers: int | None = None,
+) -> xr.DataArray:
+    """Find a displacement for every pixel, such that reference(x, y) ≈ moving(x + u, y + v).
+
+    This is Black and Anandan's robust flow, which may tear where neighbouring parts move apart. Neither
+    image's brightness or contrast affects it. The chapter "Robust optical flow" explains it.
+
+    Parameters
+    ----------
+    reference, moving
+        Images `(..., y, x)` of one size. Leading dimensions broadcast, and chunked arrays stay lazy.
+    preset
+        "accurate" takes more levels and steps than "fast", and keeps motion boundaries sharper.
+    penalty
+        "quadratic" lets no term give way, as in Horn and Schunck's flow. It is here for comparison.
+    smoothness
+        A factor on the smoothness weight α, from 0.001 to 1000. More gives a stiffer flow.
+    workers
+        Threads that share a batch; by default one for each core. The result does not depend on it.
+
+    Returns
+    -------
+    DataArray
+        The field `(..., component, y, x)` in pixels. Identical images give exactly zero.
+
+    Examples
+    --------
+    >>> y, x = np.indices((48, 64))
+    >>> flow = si.optical_flow(np.sin(x / 4) * np.cos(y / 5), np.sin((x - 2) / 4) * np.cos((y + 1) / 5))
+    >>> flow.median(["y", "x"]).values.round(1)
+    array([ 2., -1.], dtype=float32)
+    """
+    if preset not in PRESETS:
+        raise ValueError(f"`preset` must be 'fast' or 'accurate', not {preset!r}.")
+    if penalty not in ("lorentzian", "quadratic"):
+        raise ValueError(f"`penalty` must be 'lorentzian' or 'quadratic', not {penalty!r}.")
+    if not 1e-3 <= smoothness <= 1e3:
+        raise ValueError(f"`smoothness` must lie between 0.001 and 1000, not {smoothness}.")
     settings = PRESETS[preset]
+    if penalty == "quadratic":
+        settings = settings._replace(smoothness=QUADRATIC_SMOOTHNESS, robustness=0.0)
+    settings = settings._replace(smoothness=settings.smoothness * float(smoothness))
     flow = field_between(lambda a, b: flow_between(a, b, settings), *as_pair(reference, moving), workers)
-    return flow.assign_attrs(method="optical_flow", preset=preset)
+    return flow.assign_attrs(method="optical_flow", preset=preset, penalty=penalty, smoothness=smoothness)

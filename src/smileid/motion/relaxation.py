@@ -8,7 +8,7 @@ import numpy as np
 
 from ..sampling import kernel
 
-# The planes of a system, which minimises Σ wᵀAw − 2bᵀw + EAST‖w − w_east‖² + SOUTH‖w − w_south‖² for w = (U, V).
+# A system's planes. With w = (U, V), it minimises Σ wᵀAw − 2bᵀw + EAST‖w − w_east‖² + SOUTH‖w − w_south‖².
 U, V, A_UU, A_UV, A_VV, B_U, B_V, EAST, SOUTH = range(9)
 PLANES = 9
 
@@ -21,7 +21,7 @@ def empty_system(height: int, width: int) -> np.ndarray:
 
 @kernel
 def _sides(plane: np.ndarray, colour: int, stride: int) -> tuple[np.ndarray, ...]:
-    """From a plane of the other colour: the west, east, north and south neighbours of this colour's pixels."""
+    """From a plane of the other colour: the neighbours west, east, north and south of this colour."""
     west, half = stride + colour - 1, stride // 2
     return plane[west:], plane[west + 1 :], plane[west - half :], plane[west + 1 + half :]
 
