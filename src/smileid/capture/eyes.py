@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import xarray as xr
+from PIL import Image
 
 from ..fields import IMAGE_DIMS, Array, as_image, require_finite
 from ..frames import Frame
@@ -16,9 +17,9 @@ from .images import read_image
 WINDOW = 80  # the narrowest face that dlib's detector sees, in pixels
 LIKE_SIZE = 0.6  # a face this wide, next to the widest, may as well be the one meant
 MOST_SEARCHED_PIXELS = 13_000_000
-CLOSE_UP = Frame(288, 288, 96.0, 110.0)  # large, because dlib rounds its points to whole pixels
+CLOSE_UP = Frame(176, 176, 64.0, 60.0)
 # From the middle of the left eye's corners, in eye distances: the mean over the first 51 London sitters.
-PUPIL_OFFSET = -0.007 - 0.051j
+PUPIL_OFFSET = -0.006 - 0.050j
 EMBEDDED = Frame(150, 150, 52.5, 44.5)  # the crop on which dlib's network was trained
 
 
@@ -60,6 +61,8 @@ def find_faces(image: np.ndarray, smallest: float = 0.0) -> np.ndarray:
     The points are the outer and inner corner of the picture-right eye, those of the other eye, and the base of
     the nose. The search stops at faces whose width is `smallest` times the picture's longer side.
     """
+    if min(image.shape) < WINDOW / 4:
+        return np.empty((0, 5, 2))
     boxes: list[tuple[float, complex]] = []
     for step in _search_steps(image.shape, smallest):
         boxes = _detect(image, step) or boxes
@@ -113,14 +116,15 @@ def _search_steps(shape: tuple[int, ...], smallest: float) -> Iterator[float]:
 
 def _detect(image: np.ndarray, step: float) -> list[tuple[float, complex]]:
     """The width and centre of each face that shows at this step, widest first."""
-    margin = 32  # the detector misses a face that touches the edge
-    frame = Frame(*(int(side / step) + margin for side in image.shape))
-    origin = -step * margin / 2 * (1 + 1j)
-    view = _bytes(resample(image, _xy(origin + step * (frame.eyes @ [1, 1j])), frame))
+    skip = int(np.clip(step / 3, 1, min(image.shape)))  # three samples a pixel are plenty
+    size = [max(int(side / step), 1) for side in image.shape[::-1]]
+    sparse = Image.fromarray(image[skip // 2 :: skip, skip // 2 :: skip].astype(np.float32))
+    margin = 16  # the detector misses a face that touches the edge
+    view = np.pad(_bytes(np.asarray(sparse.resize(size, Image.Resampling.BILINEAR))), margin, "edge")
     with dlib_model(None) as detector:
         boxes, scores, _ = detector.run(view)
     found = [
-        (step * box.width(), origin + step * complex(box.dcenter().x, box.dcenter().y))
+        (step * box.width(), step * complex(box.dcenter().x - margin, box.dcenter().y - margin))
         for box, score in zip(boxes, scores, strict=True)
         if score >= max(scores) / 4  # next to a clear face, a faint one is a fold of cloth
     ]
@@ -130,11 +134,11 @@ def _detect(image: np.ndarray, step: float) -> list[tuple[float, complex]]:
 def _five_points(image: np.ndarray, width: float, centre: complex) -> np.ndarray:
     """Place the points in a level close-up, and again in the better close-up that they give."""
     eyes, standard = _xy(centre + width * np.array([-0.21 - 0.2j, 0.21 - 0.2j])), CLOSE_UP.eyes @ [1, 1j]
-    for shifts in ([0], [0, 6, -6, 6j, -6j]):  # the mean over several boxes is steadier than any one
+    for shifts in ([0], [0, 4, -4, 4j, -4j]):  # the mean over several boxes is steadier than any one
         view = _bytes(resample(image, eyes, CLOSE_UP))
-        corners = [(int(30 + shift.real), int(42 + shift.imag)) for shift in shifts]
+        corners = [(int(12 + shift.real), int(15 + shift.imag)) for shift in shifts]
         with dlib_model(LANDMARKS) as predictor:
-            shapes = [predictor(view, import_dlib().rectangle(x, y, x + 228, y + 228)) for x, y in corners]
+            shapes = [predictor(view, import_dlib().rectangle(x, y, x + 152, y + 152)) for x, y in corners]
         seen = np.mean([[complex(point.x, point.y) for point in shape.parts()] for shape in shapes], axis=0)
         left, right = eyes @ [1, 1j]
         points = _xy(left + (seen - standard[0]) * (right - left) / CLOSE_UP.eye_distance)

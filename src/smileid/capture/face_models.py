@@ -74,7 +74,7 @@ def _locate(name: str) -> Path:
     for folder in _folders():
         if (folder / name).is_file():
             return folder / name
-    raise RuntimeError(
+    raise ImportError(
         f"dlib's model {name} is not in {_folders()[0]}. Call `si.download_face_models()`, install "
         "face_recognition_models from conda-forge, or set SMILEID_MODELS to a folder that holds the file."
     )
