@@ -26,8 +26,8 @@ class Shape(NamedTuple):
         length, width, *own = rng.normal(size=9).clip(-2.5, 2.5)
         mean = np.array([-0.29, 0.71, 1.08, 1.84, 0.28, 0.40, 1.10])
         shared = np.array([-0.01, 0.048, 0.06, 0.09, 0, 0, 0.02]) * length
-        shared += np.array([0, 0, 0, 0.02, 0.012, 0.015, 0.04]) * width
-        return cls(*(mean + shared + np.array([0.04, 0.03, 0.028, 0.055, 0.02, 0.025, 0.035]) * own).tolist())
+        shared += np.array([0, 0, 0, 0.02, 0.012, 0.01, 0.04]) * width
+        return cls(*(mean + shared + np.array([0.04, 0.03, 0.028, 0.055, 0.022, 0.018, 0.03]) * own).tolist())
 
 
 MUSCLES = ("zygomatic", "risorius", "levator", "squint", "brow", "frown", "depressor", "chin", "purse")
@@ -137,15 +137,19 @@ class Motion(NamedTuple):
 
     def unfolded(self, together: bool = False) -> "Motion":
         """Weaken each expression, or all alike, until no patch of skin shrinks below `LEAST_AREA`."""
-        step = 0.04
-        x, y = np.arange(-1.1, 1.11, step), np.arange(-1.7, 1.0, step) + self.shape.mouth
+        # Skin shears most just inside the corners of the mouth, so the grid is finest there.
+        half = self.shape.mouth_width + np.r_[-0.28:-0.03:0.04, -0.01, 0:0.8:0.04]
+        x, y = np.r_[-half[::-1], 0, half], self.shape.mouth + np.r_[-1.9:-0.01:0.04, 0.001, 0.02:1.1:0.04]
+        x_step, y_step = np.diff(x).astype(np.float32), np.diff(y).astype(np.float32)[:, None]
         motion, suspects = self._replace(shifts=self.shifts.copy(), levels=self.levels.copy()), slice(None)
         batch = np.arange(len(self.levels))
         while len(batch := batch[suspects]):
-            field = motion.select(batch).field(x, y) / step
-            across, down = np.diff(field, axis=3)[:, :, 1:], np.diff(field, axis=2)[..., 1:]
+            field = motion.select(batch).field(x, y)
+            across, down = np.diff(field, axis=3)[:, :, 1:] / x_step, np.diff(field, axis=2)[..., 1:] / y_step
             area = (1 + across[:, 0]) * (1 + down[:, 1]) - down[:, 0] * across[:, 1]
-            suspects = np.minimum(area, 1 + down[:, 1]).min(axis=(1, 2)) < LEAST_AREA
+            suspects = (
+                np.minimum(area, 1 + np.minimum(across[:, 0], down[:, 1])).min(axis=(1, 2)) < LEAST_AREA
+            )
             weakened = slice(None) if together and suspects.any() else batch[suspects]
             motion.shifts[weakened] *= 0.9
             motion.levels[weakened] *= 0.9

@@ -69,13 +69,9 @@ class Sitter:
         streams = np.random.default_rng([seed, number]).spawn(6)
         self.looks, self.habits, self.days, self.moments, self.head, self.sensor = streams
         self.shape = Shape.draw(self.looks)
-        self.postures = (variation.head_motion * self.vary((5,), 0, 0.7, 0.7)).clip(-10, 10) * [
-            0.008,
-            0.008,
-            0.01,
-            0.03,
-            0.025,
-        ]
+        # A posture stretches the field with the face, so a larger one could fold it.
+        postures = (variation.head_motion * self.vary((5,), 0, 0.7, 0.7)).clip(-3, 3)
+        self.postures = postures * [0.008, 0.008, 0.01, 0.03, 0.025]
         lights = (variation.lighting * self.vary((5,), 0, 0.9, 0.3)).clip(-10, 10) * [
             0.15,
             0.1,
