@@ -33,7 +33,7 @@ class FlowSettings(NamedTuple):
 
 
 PRESETS = {
-    "fast": FlowSettings(ratio=0.5, warps=3, last_warps=2, sweeps=7, smoothness=6.0, flow_scale=0.12),
+    "fast": FlowSettings(ratio=0.5, warps=4, last_warps=2, sweeps=7, smoothness=4.0, flow_scale=0.15),
     "accurate": FlowSettings(ratio=0.8, warps=3, last_warps=3, sweeps=14, smoothness=16.0, flow_scale=0.07),
 }
 
