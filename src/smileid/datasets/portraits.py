@@ -39,7 +39,7 @@ class _Painter:
         self.y = np.arange(TOP, BOTTOM, 1 / density, dtype=np.float32)[:, None]
         self.side = np.abs(self.x)
         self.darkness, self.age = rng.random(), rng.random()
-        self.tone = _tone(SKIN_TONES, self.darkness**1.8) * (1 + 0.015 * rng.normal(size=3))
+        self.tone = _tone(SKIN_TONES, self.darkness**1.8) * (1 + 0.008 * rng.normal(size=3))
         self.hair = _tone(HAIR_TONES, self.darkness + rng.uniform(0, 0.7))
         blank = np.zeros((self.y.size, self.x.size), np.float32)
         self.colour, self.skull = np.stack([blank] * 3), np.stack([blank] * 4)
@@ -128,13 +128,15 @@ class _Painter:
             0, chin - 0.28, 0.24, 0.15
         )
         behind = neck * (0.35 * bell(outline - 1, 0.13) + 0.25 * side**2 * (1 - shirt))
-        self.shadow[0] = (1 - self.face) * (behind + ears * (0.1 + 0.3 * bell(ear - 0.45, 0.2)))
+        self.shadow[0] = (1 - self.face**1.5) * (behind + ears * (0.1 + 0.3 * bell(ear - 0.45, 0.2)))
         self.shadow[0] += self.bare * (0.1 * blob(0.85, 0.95, 0.16, 0.3) + 0.1 * blob(1.0, -0.2, 0.12, 0.3))
 
     def nose(self) -> None:
         y, blob, base, width = self.y, self.blob, self.shape.nose, self.shape.nose_width
         size = self.rng.uniform(0.85, 1.2)
-        rise = np.clip((y + 0.15) / base, 0, 1) * bell(np.maximum(y - base + 0.17, 0), 0.11)
+        rise = np.minimum(np.logaddexp(0, 15 * (y + 0.15)) / (15 * base), 1) * bell(
+            np.maximum(y - base + 0.17, 0), 0.11
+        )
         self.height[0] += size * 0.16 * rise * bell(self.x, 0.095 + 0.25 * width * np.clip(y, 0, 1))
         self.height[0] += size * 0.03 * blob(0, base - 0.13, 0.075, 0.065)
         wing = np.hypot((self.side - width + 0.1) / 0.1, (y - base + 0.11) / 0.105)
@@ -227,7 +229,7 @@ class _Painter:
             )
             beard = np.maximum(jawline, blob(0, row - 0.19, 0.27, 0.07)) * self.face
             self.coat(beard * np.clip(rng.uniform(0.15, 0.45) * (1 + 0.25 * self.grain), 0, 1), self.hair)
-        self.coat(lips, self.tone * [0.87, 0.66, 0.72] * rng.uniform(0.92, 1.08) + [0.03, 0.02, 0.02])
+        self.coat(lips, self.tone * [0.86, 0.665, 0.76] * rng.uniform(0.92, 1.08) + [0.03, 0.02, 0.02])
         self.gloss = self.bare * (1 + 0.15 * self.grain) + lips
         self.height[0] += 0.05 * blob(0, row, 0.33, 0.22) - 0.008 * blob(0, row - 0.2, 0.035, 0.08)
         self.height[0] += (
@@ -278,7 +280,7 @@ class _Painter:
         self.colour *= 1 + self.bare * texture + self.locks * (0.14 * self.strands + 0.1 * self.mottle)
         self.height[0] += 0.005 * self.face * (lumps + lumps[:, ::-1])
         down, across = np.gradient(self.height, self.pixel / 1.5, axis=(1, 2))
-        down, across = (slope * np.maximum(self.face, self.locks) for slope in (down, across))
+        down, across = (slope * np.maximum(self.face**0.7, self.locks) for slope in (down, across))
         relief = np.stack([across, down, self.shadow], axis=1).reshape(9, *self.face.shape)
         return np.stack(
             [*self.colour, self.gloss, self.openings, self.lid, *relief], axis=-1, dtype=np.float32
