@@ -24,6 +24,7 @@ from .evaluation.metrics import export_scores as export_scores
 from .evaluation.ranks import accuracy as accuracy
 from .evaluation.ranks import cmc as cmc
 from .evaluation.ranks import compare_ranks as compare_ranks
+from .evaluation.verification import claims_from_similarity as claims_from_similarity
 from .evaluation.verification import verification_scores as verification_scores
 from .fields import from_complex as from_complex
 from .fields import jacobian as jacobian
@@ -33,6 +34,7 @@ from .fields import warp as warp
 from .frames import Frame as Frame
 from .matching.expression import expression_distances as expression_distances
 from .matching.signature import Signature as Signature
+from .matching.verifier import NoSmileError as NoSmileError
 from .matching.verifier import Verifier as Verifier
 from .motion.flow import optical_flow as optical_flow
 from .motion.free_form import ffd as ffd

@@ -10,14 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from ..matching.folds import RESAMPLES, resample_people
 from ..storage import FilePath
-
-RESAMPLES = 1000
-
-
-def resample_people(people: int, seed: int = 0) -> np.ndarray:
-    """How often each person is drawn in each bootstrap resample, `(resample, person)`."""
-    return np.random.default_rng(seed).multinomial(people, np.full(people, 1 / people), RESAMPLES)
 
 
 def interval(resampled: np.ndarray, trials: int | None = None) -> tuple[float, float]:

@@ -1,9 +1,16 @@
-"""Dividing each person's samples into folds, for the protocol and for a verifier's calibration."""
+"""Dividing and resampling by person, for the protocols and for a verifier's calibration."""
 
 import hashlib
 
 import numpy as np
 import pandas as pd
+
+RESAMPLES = 1000
+
+
+def resample_people(people: int, seed: int = 0) -> np.ndarray:
+    """How often each person is drawn in each bootstrap resample, `(resample, person)`."""
+    return np.random.default_rng(seed).multinomial(people, np.full(people, 1 / people), RESAMPLES)
 
 
 def fingerprints(rows: np.ndarray) -> np.ndarray:
