@@ -56,10 +56,10 @@ def find_eyes(image: Array | FilePath) -> xr.DataArray:
 
 
 def find_faces(image: np.ndarray, smallest: float = 0.0) -> np.ndarray:
-    """The five points `(face, point, xy)` of the widest face and of any of like size; there may be none.
+    """The five points `(face, point, xy)` of the widest face and of any of like size, if any.
 
-    The points are the outer and inner corner of the picture-right eye, those of the other eye, and the base of
-    the nose. The search stops at faces whose width is `smallest` times the picture's longer side.
+    The points are the outer and inner corner of the picture-right eye, those of the other eye, and the
+    base of the nose. The search stops at faces whose width is `smallest` times the picture's longer side.
     """
     if min(image.shape) < WINDOW / 4:
         return np.empty((0, 5, 2))
@@ -81,9 +81,10 @@ def pupils(points: np.ndarray) -> np.ndarray:
 
 
 def embed_faces(faces: Array) -> xr.DataArray:
-    """Describe aligned faces by dlib's ResNet, `(sample, feature)`; one person's lie close in Euclidean distance.
+    """Describe aligned faces by dlib's ResNet, `(sample, feature)`.
 
-    This is the appearance baseline of the chapter "Is it really motion?". It needs dlib.
+    One person's faces lie close in Euclidean distance. This is the appearance baseline of the chapter "Is it
+    really motion?", and needs dlib.
     """
     faces = as_image(faces, "faces")
     eyes = Frame.of(faces).eyes
@@ -104,7 +105,7 @@ def embed_faces(faces: Array) -> xr.DataArray:
 
 
 def _search_steps(shape: tuple[int, ...], smallest: float) -> Iterator[float]:
-    """Picture pixels to one searched pixel, from coarse to fine, so that a portrait costs only the first look."""
+    """Picture pixels to one searched pixel, from coarse to fine, so that a portrait costs little."""
     finest = max(0.25, np.sqrt(np.prod(shape) / MOST_SEARCHED_PIXELS), smallest * max(shape) / WINDOW)
     finest = max(finest, min(1.0, max(shape) / 1280))  # only small pictures are enlarged
     step = np.sqrt(np.prod(shape)) / 160

@@ -28,8 +28,8 @@ _IN_USE = threading.Lock()
 def download_face_models(folder: FilePath | None = None, *, repository: str = REPOSITORY) -> Path:
     """Download dlib's two model files, check their SHA-256 sums, and return their folder.
 
-    The folder defaults to the one that `SMILEID_MODELS` names, or else to the user's cache; `find_eyes` looks in
-    both. The conda environment has the files already. See the page "Data and file formats".
+    The folder defaults to the one that `SMILEID_MODELS` names, or else to the user's cache; `find_eyes` looks
+    in both. The conda environment has the files already. See the page "Data and file formats".
     """
 
     def fetch_and_unpack(url: str, draft: str, _: object) -> None:
@@ -48,15 +48,15 @@ def import_dlib() -> ModuleType:
         import dlib
     except ImportError as error:
         raise ImportError(
-            "Finding or embedding faces needs dlib: `conda install -c conda-forge dlib face_recognition_models`, "
-            "or `pip install dlib`, which compiles for some minutes. Given eye coordinates need no dlib."
+            "Finding or embedding faces needs dlib; given eye coordinates do not. Run `conda install -c "
+            "conda-forge dlib face_recognition_models`, or `pip install dlib`, which compiles for minutes."
         ) from error
     return dlib
 
 
 @contextmanager
 def dlib_model(name: str | None) -> Iterator[Any]:
-    """Lend a loaded model, or for None the face detector, to one thread at a time: they keep scratch state."""
+    """Lend a loaded model, or for None the face detector, to one thread at a time: each keeps state."""
     dlib = import_dlib()
     with _IN_USE:
         yield _load(dlib, None if name is None else _locate(name))

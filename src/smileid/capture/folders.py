@@ -11,9 +11,7 @@ from pathlib import Path
 
 from .video import PICTURE_SUFFIX
 
-VIDEO_SUFFIXES = (
-    ".3gp .asf .avi .dv .flv .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .ts .webm .wmv".split()
-)
+VIDEO_SUFFIX = re.compile(r"\.(3gp|asf|avi|dv|flv|m2?ts|m4v|mkv|mov|mp4|mpe?g|mxf|ogv|ts|webm|wmv)", re.I)
 
 
 def visible(folder: Path) -> list[Path]:
@@ -24,9 +22,9 @@ def visible(folder: Path) -> list[Path]:
 
 
 def recordings_in(folder: Path, inside: tuple[str, ...] = ()) -> Iterator[dict[str, str]]:
-    """A row for each video, photo pair and folder of frames of one person. A folder around those is a session."""
+    """A row for each of a person's videos, photo pairs and frame folders; a folder of those is a session."""
     entries = visible(folder)
-    videos = [entry for entry in entries if entry.suffix.lower() in VIDEO_SUFFIXES]
+    videos = [entry for entry in entries if VIDEO_SUFFIX.fullmatch(entry.suffix)]
     pictures = [entry for entry in entries if entry.suffix and PICTURE_SUFFIX.fullmatch(entry.suffix)]
     pairs: dict[str, dict[str, str]] = {}
     for picture in pictures:
@@ -46,7 +44,7 @@ def recordings_in(folder: Path, inside: tuple[str, ...] = ()) -> Iterator[dict[s
 
 
 def locate_all(typed: set[str], folder: Path) -> dict[str, str]:
-    """Where each path leads from `folder`, if need be as on Windows. One that leads nowhere is kept as it is."""
+    """Where each path leads from `folder`, if need be as on Windows. One that leads nowhere is kept."""
 
     @cache
     def listing(place: Path) -> dict[str, Path]:

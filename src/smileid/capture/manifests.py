@@ -1,15 +1,16 @@
-"""Tables of episodes, from a spreadsheet or a folder tree. The page "Data and file formats" describes both."""
+"""Tables of episodes, from a spreadsheet or a folder tree. See "Data and file formats"."""
 
 import csv
 import difflib
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..storage import FilePath
-from .folders import locate_all, recordings_in, visible
+from .folders import VIDEO_SUFFIX, locate_all, recordings_in, visible
 from .spreadsheets import read_table
 
 FILES = ["neutral", "apex", "video"]
@@ -19,14 +20,18 @@ NUMBERS = ["start", "end", "frame_rate", *FRAMES, *EYES]
 COLUMNS = {name.replace("_", ""): name for name in ["person", "session", *FILES, *NUMBERS]}
 GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # 1,234 is either a decimal or over a thousand
 
+Episodes = pd.DataFrame | FilePath
+Row = dict[str, Any]
+
 
 def read_manifest(path: FilePath, *, encoding: str = "utf-8-sig") -> pd.DataFrame:
     """Read a CSV or xlsx manifest, or a `person/clip` folder tree, as a table with a row an episode.
 
     A manifest has the column `person`, and either `neutral` and `apex` (two photos) or `video`. It may add
-    `session`, `start` and `end` in seconds, `neutral_frame`, `apex_frame`, `frame_rate`, the neutral picture's
-    `left_eye_x`, `left_eye_y`, `right_eye_x` and `right_eye_y`, and columns of your own. Labels stay as typed,
-    and paths are relative to the manifest. `encoding` is that of a CSV file. See "Your own recordings".
+    `session`, `start` and `end` in seconds, `neutral_frame`, `apex_frame`, `frame_rate`, the neutral
+    picture's `left_eye_x`, `left_eye_y`, `right_eye_x` and `right_eye_y`, and columns of your own. Labels
+    stay as typed, and paths are relative to the manifest. `encoding` is that of a CSV file. See the chapter
+    "Your own recordings".
 
     Examples
     --------
@@ -55,7 +60,35 @@ def read_manifest(path: FilePath, *, encoding: str = "utf-8-sig") -> pd.DataFram
         raise ValueError(f"The manifest {path} cannot be read: {error}") from error
 
 
-def column_name(heading: object) -> str:
+def as_manifest(episodes: Episodes) -> pd.DataFrame:
+    """A table, manifest, tree or video with text for labels, floats for numbers, and absolute paths."""
+    if not isinstance(episodes, pd.DataFrame):
+        is_video = VIDEO_SUFFIX.fullmatch(Path(episodes).suffix)
+        episodes = pd.DataFrame({"video": [episodes]}) if is_video else read_manifest(episodes)
+    table = episodes.rename(columns=_column_name).reset_index(drop=True).replace("", None)
+    if table.empty:
+        raise ValueError("The table has no episodes. If it came from find_episodes, no smile was found.")
+    if "video" not in table and not {"neutral", "apex"} <= set(table):
+        raise ValueError(f"The table needs a column `video`, or `neutral` and `apex`, but has {list(table)}.")
+    if "person" in table and (blank := table["person"].isna()).any():
+        raise ValueError(f"Row {blank.idxmax()} has no person. read_manifest keeps labels such as NA.")
+    for name in table.columns.intersection(list(COLUMNS.values())):
+        if name in FILES:
+            table[name] = table[name].map(lambda path: str(Path(path).expanduser().absolute()), "ignore")
+        else:
+            table[name] = (
+                pd.to_numeric(table[name]).astype(float) if name in NUMBERS else table[name].astype("string")
+            )
+    return table
+
+
+def filled_cells(table: pd.DataFrame) -> list[Row]:
+    """What each row says about where its episode is, leaving out its labels and empty cells."""
+    rows = table[table.columns.intersection(FILES + NUMBERS)].to_dict("records")
+    return [{str(name): value for name, value in row.items() if pd.notna(value)} for row in rows]
+
+
+def _column_name(heading: object) -> str:
     """The manifest column that a heading such as "Left eye X (px)" means, or else the heading itself."""
     words = re.sub(r"[\W_]+", " ", str(heading).casefold()).strip()
     words = re.sub(r"( ?(time|id|path|file))?( (s|secs?|seconds|px))?$", "", words, count=1)
@@ -63,12 +96,12 @@ def column_name(heading: object) -> str:
 
 
 def _is_header(row: list[str]) -> bool:
-    names = set(map(column_name, row))
+    names = set(map(_column_name, row))
     return "person" in names and ("video" in names or {"neutral", "apex"} <= names)
 
 
 def _interpret(table: pd.DataFrame, decimal: str, folder: Path) -> pd.DataFrame:
-    table = table.rename(columns=column_name)
+    table = table.rename(columns=_column_name)
     if table.columns.has_duplicates:
         raise ValueError(f"two columns mean {table.columns[table.columns.duplicated()][0]!r}. Rename one.")
     absent = [name for name in COLUMNS.values() if name not in table]

@@ -59,8 +59,8 @@ def _from_text(path: Path, is_header: HeaderTest, encoding: str) -> tuple[Rows, 
             lines = list(file)
     except UnicodeError as error:
         raise ValueError(
-            f'it is neither xlsx nor {encoding.removesuffix("-sig")} text. Save it as xlsx or "CSV UTF-8", or name its '
-            'encoding: encoding="cp1252" for Excel\'s plain CSV in Western Europe and America, "utf-16" for Unicode text.'
+            'it is neither xlsx nor text in the expected encoding. Save it as xlsx or "CSV UTF-8", or pass '
+            'encoding="cp1252" for Excel\'s plain Western CSV, or "utf-16" for its Unicode text.'
         ) from error
     for delimiter in ",;\t|":
         if any(map(is_header, csv.reader(lines, delimiter=delimiter, skipinitialspace=True))):

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from ..capture.folders import VIDEO_SUFFIXES
+from ..capture.folders import VIDEO_SUFFIX
 from ..storage import FilePath
 from .location import locate
 
@@ -62,9 +62,9 @@ def read_ravdess(folder: FilePath | None = None, emotion: str | None = "happy") 
 
 
 def _clips(name: str, folder: FilePath | None, pattern: str, example: str) -> pd.DataFrame:
-    """A row for each take whose name fits. A second copy would land on both sides of a split, so it is dropped."""
+    """A row for each take whose name fits. A second copy is dropped: it would cross a split."""
     root = locate(name, folder, "The set's owners hand it out under their own terms.").absolute()
-    videos = (path for path in sorted(root.rglob("*")) if path.suffix.lower() in VIDEO_SUFFIXES)
+    videos = (path for path in sorted(root.rglob("*")) if VIDEO_SUFFIX.fullmatch(path.suffix))
     named: dict[tuple[str, ...], dict[str, str]] = {}
     for path in videos:
         if match := re.fullmatch(pattern, path.stem, re.IGNORECASE):

@@ -4,8 +4,12 @@ from .charts import curves as curves
 from .controls import explore as explore
 from .controls import figure as figure
 from .controls import slider as slider
+from .desk import RecordingDesk as RecordingDesk
+from .flow import control_bars as control_bars
+from .flow import flow_errors as flow_errors
 from .panels import say as say
 from .pictures import Picture as Picture
 from .pictures import colour_field as colour_field
 from .pictures import picture as picture
 from .pictures import scalar_map as scalar_map
+from .recordings import contact_sheet as contact_sheet
