@@ -14,12 +14,14 @@ MOMENTS = [0.3, 0.9, 2.0, 2.8]
 
 
 def lifted_texture(times, course):
-    """A texture whose halves slide outward and upward by 2·course pixels each way."""
+    """A texture whose halves slide outward and upward by 2·course pixels each way, about a still middle."""
     texture = ndimage.gaussian_filter(np.random.default_rng(0).random(FRAME.shape), 1.5)
     rows, columns = np.indices(FRAME.shape)
-    outward = np.tanh((columns - 29.5) / 4)
+    outward = np.interp(columns - 29.5, [-9, -5, 5, 9], [-1, 0, 0, 1])
     frames = [
-        ndimage.map_coordinates(texture, [rows + 2 * s, columns - 2 * s * outward], mode="reflect")
+        ndimage.map_coordinates(
+            texture, [rows + 2 * s * abs(outward), columns - 2 * s * outward], mode="reflect"
+        )
         for s in course
     ]
     return xr.DataArray(np.stack(frames), {"time": times}, ("time", "y", "x"), attrs=FRAME.attrs)
@@ -35,10 +37,12 @@ def test_known_timing_is_recovered_from_uneven_frames(clip):
     tracked = si.track_smile(clip, steps=7)
     np.testing.assert_allclose(tracked.moments, MOMENTS, atol=0.05)
     speeds = 2 * np.sqrt(2) / FRAME.eye_distance / np.array([0.6, 0.8])
-    np.testing.assert_allclose(tracked.timing, [0.6, 1.1, 0.8, *speeds], rtol=0.15)
-    rise = tracked.track.sel(component="v")[:, 42, 42]
+    np.testing.assert_allclose(tracked.timing[:3], [0.6, 1.1, 0.8], rtol=0.1)
+    # A quarter of the patch around each mouth corner lies on the still middle.
+    np.testing.assert_allclose(tracked.timing[3:], 0.75 * speeds, rtol=0.15)
+    rise = tracked.track.sel(component="v")[:, 42, 46]
     np.testing.assert_allclose(rise, [0, -1, -2, -2, -2, -1, 0], atol=0.35)
-    np.testing.assert_allclose(tracked.field[:, 42, 42], [2, -2], atol=0.3)
+    np.testing.assert_allclose(tracked.field[:, 42, 46], [2, -2], atol=0.3)
 
 
 def test_slow_motion_changes_the_timing_and_not_the_track(clip):
@@ -66,7 +70,7 @@ def test_fit_finds_a_trapezoid_despite_a_bad_frame_and_a_lingering_end(spans, le
 
 
 def test_simulated_smiles_keep_their_labels_and_their_timing():
-    clips = simulate_clips(3, 12, frame=si.Frame(64, 64, 24, 18), frame_rate=10, seed=100)
+    clips = simulate_clips(3, 12, frame=si.Frame(64, 64, 24, 18), frame_rate=8, seed=101)
     tracked = si.track_smile(si.remove_head_motion(clips.frames.isel(time=0), clips.frames))
     assert tracked.timing.person.equals(clips.person) and tracked.track.attrs["source"] == "simulated"
     halfway = np.array([[0.5, 0.5, 0, 0], [0, 0, 0.5, 0.5]]).T
@@ -78,8 +82,19 @@ def test_simulated_smiles_keep_their_labels_and_their_timing():
 def test_a_clip_without_a_smile_is_refused(script):
     still = Variation(head_motion=0)
     clips = simulate_clips(1, 1, variation=still, frame=FRAME, duration=2.5, frame_rate=10, script=script)
-    with pytest.raises(ValueError, match="Clip 0: .* no smile"):
-        si.track_smile(clips.frames)
+    with pytest.raises(ValueError, match="no smile"):
+        si.track_smile(clips.frames[0])
+
+
+def test_a_failed_clip_does_not_end_a_batch_or_vanish(clip):
+    held = clip.copy(data=clip.values[np.minimum(range(34), 15)])
+    with pytest.warns(UserWarning, match="clip 1"):
+        tracked = si.track_smile(
+            xr.concat([clip, held], "sample").assign_coords(person=("sample", ["a", "b"]))
+        )
+    kept = tracked.dropna("sample").timing
+    assert kept.person.values.tolist() == ["a"]
+    assert si.failures(np.log(kept)).person.tolist() == ["b"]
 
 
 def test_bare_frames_take_a_frame_rate(clip):

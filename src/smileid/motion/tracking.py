@@ -1,5 +1,7 @@
 """Following a smile through time. The chapter "Timing and fusion" explains it."""
 
+import json
+import warnings
 from typing import Any
 
 import numpy as np
@@ -7,7 +9,7 @@ import xarray as xr
 from scipy.interpolate import make_interp_spline
 from scipy.optimize import least_squares
 
-from ..fields import COMPONENTS, FIELD_DIMS, Array, as_image
+from ..fields import COMPONENTS, FIELD_DIMS, IMAGE_DIMS, Array, as_image
 from ..frames import Frame
 from ..sampling import warp_into
 from .flow import optical_flow
@@ -16,6 +18,10 @@ from .free_form import ffd
 MOMENTS = ["start", "peak", "fade", "end"]
 FEATURES = ["onset", "apex", "offset", "onset_speed", "offset_speed"]
 LEAST_LIFT = 0.02  # eye distances
+
+
+class NoTiming(ValueError):
+    """A sound clip that does not show one whole smile."""
 
 
 def follow(frames: np.ndarray) -> np.ndarray:
@@ -34,15 +40,18 @@ def follow(frames: np.ndarray) -> np.ndarray:
 def _strength(fields: np.ndarray, frame: Frame) -> tuple[np.ndarray, int, float]:
     """The share of the apex field in each field, the apex's place, and how far it lifts the mouth corners."""
     x, y = frame.face_coordinates()
+    # Motion counts against the line from nose to chin, which takes up what is left of a nod or a turn.
+    middle, rows = np.exp(-((x / 0.15) ** 2 + ((y - 0.9) / 0.6) ** 2) / 2), y[:, 0]
+    line = np.stack([np.ones_like(rows), rows], axis=1)
+    fit = line @ np.linalg.solve(line.T * middle.sum(axis=1) @ line, line.T)
+    fields = fields - ((fields * middle).sum(axis=-1) @ fit)[..., None]
     corners = np.exp(-((np.abs(x) - 0.45) ** 2 + (y - 1) ** 2) / (2 * 0.2**2))
     # Outward and upward motion picks the apex, which an open jaw would otherwise win.
     lifts = np.tensordot(fields, np.stack([np.sign(x) * corners, -corners]), 3)
     lifts /= np.sqrt(2) * corners.sum() * frame.eye_distance
     apex = int(lifts.argmax())
     if not lifts[apex] >= LEAST_LIFT:
-        raise ValueError(
-            "The mouth corners never rise, so there is no smile to time. Start on a neutral face."
-        )
+        raise NoTiming("The mouth corners never rise, so there is no smile to time. Start on a neutral face.")
     shares = np.tensordot(fields, fields[apex] * np.sqrt(corners), 3)
     return shares / shares[apex], apex, float(lifts[apex])
 
@@ -54,7 +63,7 @@ def fit_phases(times: np.ndarray, strength: np.ndarray) -> tuple[np.ndarray, flo
     """
     above, step = times[strength > strength.max() / 2], np.median(np.diff(times))
     if above[-1] == times[-1]:
-        raise ValueError("The clip ends before the smile has faded by half. Give the episode a later end.")
+        raise NoTiming("The clip ends before the smile has faded by half. Give the episode a later end.")
 
     # Read between the frames too, or a ramp could hide between two of them.
     dense = np.linspace(times[0], times[-1], 4 * len(times))
@@ -79,6 +88,8 @@ def _track(clip: xr.DataArray, times: np.ndarray, steps: np.ndarray, options: di
     durations = np.diff(moments)
     when = np.interp(steps, range(len(MOMENTS)), moments).clip(times[0], times[-1])
     return {
+        "neutral": clip.values[0],
+        "apex": clip.values[apex],
         "field": ffd(clip[0], clip[apex], **options).values,
         "track": make_interp_spline(times, fields, k=1)(when),
         "strength": strength / height,
@@ -106,12 +117,15 @@ def track_smile(
     Returns
     -------
     Dataset
-        - `field`: from the first frame to the apex, by `ffd`, as `smile_fields` would measure it.
+        - `neutral` and `apex`: the first frame and the broadest smile; `field`: the `ffd` between them.
         - `strength (time)`: how far the smile has come, by optical flow from frame to frame.
         - `moments`: the corners of a trapezoid fitted to the strength, whose height counts as 1.
         - `timing (feature)`: the seconds of onset, apex and offset between those, and the mouth corners'
           speeds in eye distances a second. All are positive; `verification_scores` does best on their logs.
         - `track (step, component, y, x)`: the field normalised in time, with the moments at 0, 1, 2, 3.
+
+        A clip with no smile, or cut off in mid-smile, is an error. In a batch it gives NaN and is listed by
+        `failures`; after `.dropna("sample")`, the error rates count it as a failure to acquire.
 
     Examples
     --------
@@ -134,8 +148,8 @@ def track_smile(
         raise ValueError("`time` must hold seconds, as numbers that rise from each frame to the next.")
     frames = frames.transpose(..., "time", "y", "x")
     batch, places = frames.shape[:-3], np.linspace(0, len(MOMENTS) - 1, steps)
-    layout = {"field": FIELD_DIMS, "track": ("step", *FIELD_DIMS), "strength": ("time",)}
-    layout |= {"moments": ("moment",), "timing": ("feature",)}
+    layout = {"neutral": IMAGE_DIMS, "apex": IMAGE_DIMS, "field": FIELD_DIMS, "track": ("step", *FIELD_DIMS)}
+    layout |= {"strength": ("time",), "moments": ("moment",), "timing": ("feature",)}
     coords: dict = {
         "time": times,
         "step": places,
@@ -145,14 +159,20 @@ def track_smile(
     }
     sizes = {**frames.sizes, **{dim: len(labels) for dim, labels in coords.items()}}
     results = {
-        name: np.empty((*batch, *(sizes[dim] for dim in dims)), np.float32) for name, dims in layout.items()
+        name: np.full((*batch, *(sizes[dim] for dim in dims)), np.nan, np.float32)
+        for name, dims in layout.items()
     }
+    failures = json.loads(frames.attrs.get("failures", "[]"))
     for at in np.ndindex(batch):
         try:
             for name, values in _track(frames[at], times, places, options).items():
                 results[name][at] = values
-        except ValueError as error:
-            raise ValueError(f"Clip {', '.join(map(str, at))}: {error}" if at else str(error)) from None
-    attrs = {**frames.attrs, **Frame.of(frames).attrs}
+        except NoTiming as error:
+            if not batch:
+                raise
+            person, source = frames[at].coords.get("person", ""), f"clip {', '.join(map(str, at))}"
+            failures.append({"person": str(np.asarray(person)), "source": source, "cause": str(error)})
+            warnings.warn(f"The results of {source} are NaN. {error}", stacklevel=2)
+    attrs = {**frames.attrs, **Frame.of(frames).attrs, "failures": json.dumps(failures)}
     variables = {name: ((*frames.dims[:-3], *dims), results[name], attrs) for name, dims in layout.items()}
     return xr.Dataset(variables, {**frames.coords, **coords}, attrs)

@@ -13,3 +13,8 @@ from .pictures import colour_field as colour_field
 from .pictures import picture as picture
 from .pictures import scalar_map as scalar_map
 from .recordings import contact_sheet as contact_sheet
+from .weights import WeightingSteps as WeightingSteps
+from .weights import accuracy_bars as accuracy_bars
+from .weights import ranking as ranking
+from .timing import score_plane as score_plane
+from .timing import smile_course as smile_course
