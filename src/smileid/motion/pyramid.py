@@ -92,12 +92,6 @@ def shrink(image: np.ndarray, height: int, width: int) -> np.ndarray:
 
 
 @kernel
-def halve(image: np.ndarray) -> np.ndarray:
-    """Shrink to half the rows and columns, rounded up. In an even size, pixel i lies at 2i + 0.5."""
-    return shrink(image, (image.shape[0] + 1) // 2, (image.shape[1] + 1) // 2)
-
-
-@kernel
 def _middle(a: np.float32, b: np.float32, c: np.float32, d: np.float32, e: np.float32) -> np.float32:
     """The median of five, without branches: drop the extremes of four, then take the middle of three."""
     low, high = max(min(a, b), min(c, d)), min(max(a, b), max(c, d))
