@@ -4,8 +4,28 @@ import pytest
 import xarray as xr
 
 import smileid as si
+from book.browser import chromium, find_chromium
 
 pytest_plugins = ["pytester", "tests.chapters"]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail the run if any test is skipped")
+    parser.addoption("--site", help="a built site for the browser tests, which otherwise build their own")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.option.no_skips and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not find_chromium():
+        pytest.skip("needs Chromium: install it, or name it in the variable CHROMIUM")
+    with chromium() as running:
+        yield running
 
 
 @pytest.fixture(autouse=True)

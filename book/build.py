@@ -1,12 +1,14 @@
 """Build the site, or one page of it: `python -m book.build [notebooks/NAME.py] [--out FOLDER]`."""
 
 import argparse
+import io
 import os
 import shutil
 import sys
 from pathlib import Path
 
 from jupyter_book.sphinx import build_sphinx
+from PIL import Image
 
 from .extensions.needs import ROOT
 
@@ -53,11 +55,10 @@ def screenshot(out, page):
                 tab.wait_for_timeout(500)
                 if tab.evaluate("document.documentElement.scrollWidth") > width:
                     faults.append(f"scrolls sideways at {width} px")
-                for tile, top in enumerate(range(0, tab.evaluate("document.body.scrollHeight"), TILE), 1):
+                whole = Image.open(io.BytesIO(tab.screenshot(full_page=True, animations="disabled")))
+                for tile, top in enumerate(range(0, whole.height, TILE), 1):
                     path = out / f"{Path(page).name}-{view}-{tile}.png"
-                    tab.screenshot(
-                        path=path, full_page=True, clip={"x": 0, "y": top, "width": width, "height": TILE}
-                    )
+                    whole.crop((0, top, width, min(top + TILE, whole.height))).save(path, compress_level=1)
                     print(path)
                 for fault in faults:
                     print("FAULT:", fault)

@@ -2,6 +2,7 @@
 
 import shutil
 from importlib.metadata import distribution
+from importlib.resources import files
 from pathlib import Path
 
 from docutils import nodes
@@ -23,6 +24,7 @@ def choose_scripts(app, pagename, templatename, context, doctree):
     if "smileid-figure" in markup:
         if "paper_bgcolor" in markup:
             app.add_js_file("plotly.min.js", loading_method="defer")
+        app.add_js_file("panels.js", loading_method="defer")
         app.add_js_file("figures.js", loading_method="defer")
 
 
@@ -31,6 +33,7 @@ def copy_scripts(app):
     static.mkdir(parents=True, exist_ok=True)
     for package, script in SCRIPTS.items():
         shutil.copy(distribution(package).locate_file(script), static)
+    shutil.copy(files("smileid.plots") / "panels.js", static)
     redirect = f'<!doctype html><meta http-equiv="refresh" content="0; url={app.config.root_doc}.html">'
     Path(app.outdir, "index.html").write_text(redirect)
 

@@ -2,8 +2,9 @@
 
 import os
 import re
-from importlib.util import find_spec
 from pathlib import Path
+
+from smileid.capture.face_models import LANDMARKS, dlib_model
 
 ROOT = Path(__file__).parents[2]
 FOLDERS = {"needs-london": "london", "needs-cmu": "cmu_faces", "needs-middlebury": "middlebury"}
@@ -13,7 +14,8 @@ ADVICE = {
     "Learning Repository, and put their `faces` folder in `cmu_faces` inside the data folder",
     "needs-middlebury": "the Middlebury flow pairs, which `make data` does not fetch. Get them from "
     "vision.middlebury.edu/flow, and put each pair's folder in `middlebury` inside the data folder",
-    "needs-dlib": "dlib and its models. The conda environment has both; with pip, install the `faces` extra",
+    "needs-dlib": "dlib and its models. The conda environment has both; with pip, install the `faces` extra "
+    "and call `si.download_face_models()`",
 }
 
 
@@ -26,7 +28,11 @@ def share_data_folder():
 
 def is_met(need):
     if need == "needs-dlib":
-        return all(find_spec(package) for package in ("dlib", "face_recognition_models"))
+        try:
+            with dlib_model(LANDMARKS):
+                return True
+        except ImportError:
+            return False
     return (share_data_folder() / FOLDERS[need]).is_dir()
 
 

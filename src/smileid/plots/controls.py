@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 import ipywidgets
 from IPython.display import display
 
-from .panels import GAP, ROW, Panels, Slot, arrange, paragraph
+from .live import LivePanels
+from .panels import ROW, Panels, Slot, arrange, paragraph
 from .theme import CONFIG
 
 MOST_STATES = 400
@@ -65,7 +66,6 @@ class Figure:
         columns: int | None,
     ) -> None:
         self.draw, self.sliders, self.caption, self.alt, self.columns = draw, sliders, caption, alt, columns
-        self.start = [control.start for control in sliders.values()]
 
     def slots(self, positions: Iterable[int]) -> list[Slot]:
         """The panels with each slider at the given position."""
@@ -73,40 +73,27 @@ class Figure:
         return arrange(self.draw(**chosen), self.columns)
 
     def widget(self) -> ipywidgets.VBox:
-        """The live figure. It calls `draw` when a slider moves, and sends only the panels that changed."""
+        """The live figure. It calls `draw` whenever a slider moves."""
         controls = [
             ipywidgets.SelectionSlider(
                 options=[(name, at) for at, name in enumerate(s.names)],
                 value=s.start,
                 description=s.label,
                 style={"description_width": "150px"},
-                layout={"width": "min(100%, 560px)"},
+                layout={"width": "min(100%, 620px)", "margin": "2px auto"},
             )
             for s in self.sliders.values()
         ]
-        row = ipywidgets.Box(layout={"flex_flow": "row wrap", "justify_content": "center", "width": "100%"})
-        row.layout.grid_gap = f"{GAP}px"
-        shown: list[Slot] = []
+        panels = LivePanels(alt=self.alt)
 
         def redraw(_change: object = None) -> None:
-            slots = self.slots(control.value for control in controls)
-            if [(s.flex, s.chart_height) for s in slots] != [(s.flex, s.chart_height) for s in shown]:
-                row.children = [_holder(slot) for slot in slots]
-            for holder, slot in zip(row.children, slots, strict=True):
-                if slot.chart_height:
-                    data = {"application/vnd.plotly.v1+json": {**json.loads(slot.content), "config": CONFIG}}
-                    holder.outputs = ({"output_type": "display_data", "data": data, "metadata": {}},)
-                else:
-                    holder.value = slot.content
-            shown[:] = slots
-            self.text = "\n".join(slot.text for slot in slots if slot.text)
+            panels.show(self.slots(control.value for control in controls))
 
         redraw()
         for control in controls:
             control.observe(redraw, "value")
-        row.tooltip = self.alt
         caption = ipywidgets.HTML(paragraph(self.caption, "opacity:0.75;line-height:1.4"))
-        return ipywidgets.VBox([row, *controls, caption], layout={"max_width": "820px"})
+        return ipywidgets.VBox([panels, *controls, caption], layout={"max_width": "820px"})
 
     def page(self) -> str:
         """The figure as HTML that holds every state. The site's figures.js shows the one that is chosen."""
@@ -140,17 +127,12 @@ class Figure:
         if os.environ.get("SMILEID_STATIC_FIGURES"):  # set while the site is built
             display({"text/html": self.page()}, raw=True)
         else:
-            bundle = self.widget()._repr_mimebundle_()
-            display({**bundle, "text/plain": f"Figure: {self.caption}\n{self.text}".strip()}, raw=True)
-
-
-def _holder(slot: Slot) -> ipywidgets.DOMWidget:
-    layout = {"flex": slot.flex, "min_width": "0", "margin": "0"}
-    if slot.chart_height:  # a fixed height keeps the page still while the chart is replaced
-        return ipywidgets.Output(
-            layout={**layout, "height": f"{slot.chart_height + 10}px", "overflow": "hidden"}
-        )
-    return ipywidgets.HTML(layout={**layout, "height": "auto" if slot.content else "0"})
+            widget = self.widget()
+            lines = [
+                f"Figure: {self.caption}",
+                *(slot.text for slot in widget.children[0].slots if slot.text),
+            ]
+            display({**widget._repr_mimebundle_(), "text/plain": "\n".join(lines)}, raw=True)
 
 
 def figure(panels: Panels, *, caption: str = "", alt: str = "", columns: int | None = None) -> Figure:

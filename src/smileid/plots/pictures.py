@@ -67,7 +67,7 @@ class Picture:
         height, width = self.shape
         return (
             f'<div class="mathjax_ignore" style="max-width:{self.size}px;margin:auto;text-align:center;'
-            f'font-size:13px;line-height:1.35;overflow-wrap:anywhere"><svg viewBox="-.5 -.5 {width} {height}" '
+            f'font-size:13px;line-height:1.3;overflow-wrap:anywhere"><svg viewBox="-.5 -.5 {width} {height}" '
             'fill="none" stroke-linecap="round" stroke-linejoin="round" style="display:block;width:100%;'
             f'border-radius:6px;margin-bottom:4px">{self.drawing}</svg>{plain(self.title)}{self.key}</div>'
         )

@@ -40,7 +40,7 @@ TEMPLATE = {
 }
 
 # Plotly's toolbar would offer to upload the figure, and these figures describe faces.
-CONFIG = {"showSendToCloud": False, "displayModeBar": False, "responsive": True, "typesetMath": False}
+CONFIG = {"showSendToCloud": False, "displayModeBar": False, "typesetMath": False}
 plotly.io.renderers["plotly_mimetype"].config["showSendToCloud"] = False
 
 

@@ -1,0 +1,52 @@
+"""Chapters in a real JupyterLab, started by `make lab`."""
+
+import pytest
+from playwright.sync_api import expect
+
+from book.browser import jupyterlab, run_chapter
+from book.extensions.needs import ADVICE, is_met
+
+PATIENCE = 120_000  # milliseconds
+
+
+@pytest.fixture(scope="module")
+def lab():
+    with jupyterlab() as running:
+        yield running
+
+
+def test_a_chapter_opens_as_a_notebook_runs_and_its_sliders_redraw(browser, lab):
+    with run_chapter(browser, lab, "five_minutes") as (page, faults):
+        expect(page.locator(".jp-OutputArea-output").get_by_text("LDA: EER")).to_be_visible(timeout=PATIENCE)
+        assert (
+            page.locator("[data-mime-type='application/vnd.jupyter.stderr']", has_text="Error").count() == 0
+        )
+        for label, drawn in {"Smile": "image >> nth=1", "Threshold": ".shapelayer path"}.items():
+            slider = page.locator(".widget-slider", has_text=label)
+            part = page.locator(".widget-vbox", has=slider).locator(drawn)
+            name = "href" if label == "Smile" else "d"
+            before = part.get_attribute(name)
+            slider.locator(".noUi-handle").press("ArrowRight")
+            expect(part).not_to_have_attribute(name, before, timeout=PATIENCE)
+        assert page.locator(".modebar-btn").count() == 0
+        assert faults == []
+
+
+def test_an_uploaded_pair_of_photos_gives_a_field(browser, lab, real_data):
+    if not is_met("needs-dlib"):
+        pytest.skip(f"needs {ADVICE['needs-dlib']}")
+    london = real_data("london")
+    photos = {"neutral.jpg": "neutral_front/001_03.jpg", "smile.jpg": "smiling_front/001_08.jpg"}
+    with run_chapter(browser, lab, "own_recordings") as (page, faults):
+        desk = page.locator(".smileid-desk")
+        with page.expect_file_chooser() as chooser:
+            desk.get_by_role("button", name="Upload").click()
+        chooser.value.set_files(
+            [
+                {"name": name, "mimeType": "image/jpeg", "buffer": (london / path).read_bytes()}
+                for name, path in photos.items()
+            ]
+        )
+        expect(desk.get_by_alt_text("colour wheel")).to_be_visible(timeout=PATIENCE)
+        expect(desk).to_contain_text("Residual")
+        assert faults == []
