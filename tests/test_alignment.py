@@ -7,6 +7,7 @@ from scipy import ndimage
 from skimage import transform
 
 import smileid as si
+from smileid.capture.video import Video
 from smileid.datasets.london import read_landmarks
 
 
@@ -96,3 +97,12 @@ def test_the_london_loader_gives_every_pair(real_data):
 def test_missing_london_data_says_how_to_get_it(tmp_path):
     with pytest.raises(FileNotFoundError, match="make data"):
         si.datasets.load_london(tmp_path / "london")
+
+
+def test_a_wide_search_is_not_lured_away_from_a_face_that_barely_moved(real_data):
+    pytest.importorskip("dlib")
+    neutral, *smiling = Video(real_data("clips") / "single_face.mp4").read([0, 57, 60])
+    eyes = si.find_eyes(neutral)
+    for apex in smiling:
+        face, steadied = si.align_pair(neutral, apex, eyes)
+        assert np.corrcoef(face[:50].values.ravel(), steadied[:50].values.ravel())[0, 1] > 0.8

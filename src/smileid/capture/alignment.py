@@ -10,7 +10,7 @@ from ..motion.pairs import measurable
 from ..motion.rigid import UpperFace, resample
 
 EYE_DIMS = ("eye", "component")
-LEAST_MATCH = 0.35
+LEAST_MATCH = 0.45
 
 
 def as_eyes(eyes: ArrayLike) -> xr.DataArray:
@@ -105,9 +105,7 @@ def align_pair(
     measurable(face.values, "neutral")
     upper, smiling = UpperFace(as_image(neutral).values, as_eyes(eyes).values), as_image(apex).values
     guess = upper.eyes if apex_eyes is None else as_eyes(apex_eyes).values
-    moved, match = upper.follow(
-        smiling, upper.search(smiling, guess, reach=2.0 if apex_eyes is None else 0.5)
-    )
+    moved, match = upper.find(smiling, guess, reach=2.0 if apex_eyes is None else 0.5)
     if not match >= LEAST_MATCH:
         raise ValueError(
             "The neutral picture's upper face was not found in the smiling one. Check the eyes, and that both "

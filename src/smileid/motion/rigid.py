@@ -12,6 +12,7 @@ from ..sampling import kernel, warp_into
 from .pairs import as_pair, over_pairs
 from .pyramid import blur
 
+SURE_MATCH = 0.8
 SEARCH_EYE_DISTANCE = 8
 REFINING_EYE_DISTANCES = (12, 24, 48)
 SEARCH_POSES = np.array([size * np.exp(1j * turn) for size in (1, 0.85, 1.18) for turn in (0, -0.25, 0.25)])
@@ -190,8 +191,8 @@ class UpperFace:
             stable = shown & (y > top) & ((y < 0.2) | (abs(x) < 0.25))
             self.levels.append((frame, _detail(image, self.eyes, frame), stable))
 
-    def search(self, image: np.ndarray, guess: np.ndarray, reach: float = 1.0) -> np.ndarray:
-        """Roughly where the pupils are in `image`, up to `reach` eye distances from `guess`."""
+    def _candidates(self, image: np.ndarray, guess: np.ndarray, reach: float) -> list[np.ndarray]:
+        """The best place for the pupils at each trial size and turn, likeliest first."""
         frame = _window(SEARCH_EYE_DISTANCE, 0.75, 0.375, 1.375)
         roomy = _window(SEARCH_EYE_DISTANCE, 0.75 + reach, 0.375 + reach, 1.375 + reach)
         around, turned = _detail(image, guess, roomy), np.empty(roomy.shape, np.float32)
@@ -200,8 +201,24 @@ class UpperFace:
             _read_along(around, pose, pivot * (1 - pose), turned)
             correlation, corner = _best_shift(self.whole, turned)
             found.append((correlation, pose, pivot * (1 - pose) + pose * corner))
-        _, step, origin = max(found, key=lambda match: match[0])
-        return _carry(_carry(frame.eyes, step, origin), *_placement(guess, roomy))
+        found.sort(key=lambda match: -match[0])
+        return [
+            _carry(_carry(frame.eyes, step, origin), *_placement(guess, roomy)) for _, step, origin in found
+        ]
+
+    def search(self, image: np.ndarray, guess: np.ndarray, reach: float = 1.0) -> np.ndarray:
+        """Roughly where the pupils are in `image`, up to `reach` eye distances from `guess`."""
+        return self._candidates(image, guess, reach)[0]
+
+    def find(self, image: np.ndarray, guess: np.ndarray, reach: float) -> tuple[np.ndarray, float]:
+        """Search and then follow, trying further candidates for as long as the match is in doubt."""
+        likeliest, *others = self._candidates(image, guess, reach)
+        tried = []
+        for start in (likeliest, guess, *others):
+            tried.append(self.follow(image, start))
+            if tried[-1][1] > SURE_MATCH:
+                break
+        return max(tried, key=lambda found: found[1])
 
     def follow(self, image: np.ndarray, guess: np.ndarray) -> tuple[np.ndarray, float]:
         """Exactly where the pupils are in `image`, from a close guess, and how well the faces then correlate."""
@@ -235,8 +252,7 @@ def remove_head_motion(reference: Array, moving: Array, *, workers: int | None =
     frame = Frame.of(reference)
 
     def steady(still: np.ndarray, moved: np.ndarray) -> np.ndarray:
-        face = UpperFace(still, frame.eyes)
-        eyes, _ = face.follow(moved, face.search(moved, frame.eyes, reach=0.5))
+        eyes, _ = UpperFace(still, frame.eyes).find(moved, frame.eyes, reach=0.5)
         return resample(moved, eyes, frame)
 
     return over_pairs(steady, reference, moving, workers, IMAGE_DIMS)
