@@ -24,6 +24,7 @@ from .evaluation.metrics import export_scores as export_scores
 from .evaluation.ranks import accuracy as accuracy
 from .evaluation.ranks import cmc as cmc
 from .evaluation.ranks import compare_ranks as compare_ranks
+from .evaluation.ranks import probe_ranks as probe_ranks
 from .evaluation.verification import claims_from_similarity as claims_from_similarity
 from .evaluation.verification import verification_scores as verification_scores
 from .fields import from_complex as from_complex

@@ -70,10 +70,12 @@ class Templates:
     usual_score: np.ndarray
 
     def scores(self, features: xr.DataArray) -> np.ndarray:
-        """(probe, person) scores, in the order of the sorted names. A person's usual smile scores about 1."""
+        """(probe, person) scores, in the order of the sorted names."""
         rows = _rows(features, self.setting[2]) - self.centre
         whitened = linalg.solve_triangular(self.cholesky, rows.T, lower=True, check_finite=False).T
-        return best_match(correlation(whitened, self.references), self.owner) / self.usual_score
+        scores = best_match(correlation(whitened, self.references), self.owner) / self.usual_score
+        # A probe that scores strongly against many people says less about each.
+        return scores / ((scores**2).mean(axis=1, keepdims=True) + 1e-12) ** 0.25
 
 
 def _climb(fit: Callable[[Setting], Templates], setting: Setting, choices: Setting) -> Templates:
@@ -96,7 +98,8 @@ class Signature:
     It differs from the paper's LDA in four ways. It treats u and v as separate real features, in a few hundred
     cosine waves over the face. It keeps every direction, not only those between the enrolled people, because a
     stranger differs in the others too. It chooses its regularisation by leaving out each training sample. And it
-    divides a score by what that person's own smiles usually reach. Pass it to `verification_scores`, where it is
+    divides a score by what that person's own smiles usually reach, and by how strongly the probe
+    scores against everyone. Pass it to `verification_scores`, where it is
     the default; `Verifier` uses it too. See "The verification protocol".
 
     Examples

@@ -1,5 +1,6 @@
 """Independent component analysis."""
 
+import threading
 import warnings
 
 import numpy as np
@@ -9,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from .base import Subspace
 
 USUAL_MODES = 50
+_PROCESS_SETTINGS = threading.Lock()  # thread limits and warning filters belong to the whole process
 
 
 class ICA(Subspace):
@@ -51,7 +53,7 @@ class ICA(Subspace):
         scale = 1 / np.sqrt((abs(signals) ** 2).mean(axis=0))
         observations = np.concatenate([signals.real, signals.imag]) if np.iscomplexobj(signals) else signals
         # One BLAS thread, since the search would magnify the rounding that the number of threads changes.
-        with threadpool_limits(1, "blas"), warnings.catch_warnings():
+        with _PROCESS_SETTINGS, threadpool_limits(1, "blas"), warnings.catch_warnings():
             # Faces have many nearly Gaussian directions, among which the search drifts without gain.
             warnings.filterwarnings("ignore", "Picard did not converge")
             _, unmixing, _ = picard(
