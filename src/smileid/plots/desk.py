@@ -14,10 +14,12 @@ from ..capture.acquisition import episodes_in, measure, open_video
 from ..capture.episodes import THRESHOLD
 from ..capture.manifests import EYES, FILES, FRAMES, NUMBERS, Episodes, Row, as_manifest, filled_cells
 from ..frames import STANDARD_FRAME
-from .controls import figure
-from .panels import Panel
+from .live import LivePanels
+from .panels import Panel, arrange
 from .pictures import picture
 from .recordings import episode_panels
+
+NOTHING_YET = "Upload or name some recordings first."
 
 
 class RecordingDesk(ipywidgets.VBox):
@@ -61,7 +63,7 @@ class RecordingDesk(ipywidgets.VBox):
             )
             for name in [*EYES, *FRAMES]
         }
-        self.view = ipywidgets.Box()
+        self.view = LivePanels(alt="Your two pictures, the aligned faces, their field and its residual.")
         self.upload.observe(partial(self._act, self._receive), "value")
         self.path.observe(partial(self._act, self._open), "value")
         self.choice.observe(partial(self._act, self._read), "index")
@@ -71,6 +73,7 @@ class RecordingDesk(ipywidgets.VBox):
         rows = [self.upload, self.path, self.swap], [self.choice], list(self.sliders.values())
         boxes = [ipywidgets.Box(row, layout={"flex_flow": "row wrap"}) for row in rows]
         super().__init__([*boxes, self.view], layout={"max_width": "820px"})
+        self.add_class("smileid-desk")
 
     @property
     def episodes(self) -> pd.DataFrame:
@@ -84,10 +87,13 @@ class RecordingDesk(ipywidgets.VBox):
         try:
             action()
         except (ImportError, OSError, ValueError) as error:
-            self._panels.append(str(error))
+            usable = any(not control.disabled for control in self.sliders.values())
+            self._panels.append(
+                f"{error}\nYou can set frames and eyes with the sliders." if usable else str(error)
+            )
         finally:
             self._busy = False
-        self.view.children = [figure(self._panels, alt="Your pictures, and the field between them.").widget()]
+        self.view.show(arrange(self._panels, None))
 
     def _receive(self) -> None:
         uploads, self.upload.value = self.upload.value, ()  # so that the same file can be sent again
@@ -157,6 +163,8 @@ class RecordingDesk(ipywidgets.VBox):
         self._panels.append(episode_panels(self.measured))
 
     def _correct(self, name: str) -> None:
+        if self.sliders[name].disabled:
+            raise ValueError(NOTHING_YET)
         row = self.rows[self.choice.index]
         row.update({key: self.sliders[key].value for key in (EYES if name in EYES else FRAMES)})
         if name == "neutral_frame":
@@ -165,7 +173,7 @@ class RecordingDesk(ipywidgets.VBox):
 
     def _swap(self) -> None:
         if not self.rows:
-            raise ValueError("Upload or name some recordings first.")
+            raise ValueError(NOTHING_YET)
         row = self.rows[self.choice.index]
         first, second = FRAMES if "video" in row else ("neutral", "apex")
         if first in row and second in row:

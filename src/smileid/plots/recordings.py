@@ -28,9 +28,9 @@ def episode_panels(episode: xr.Dataset, size: int = 150) -> list[Panel]:
 def contact_sheet(faces: xr.Dataset, per_page: int = 4, *, caption: str = "", alt: str = "") -> Figure:
     """Page through the episodes of `smile_faces`: neutral, apex, field and residual.
 
-    The episodes come in the table's order, or with the largest residual first, which brings wrong eyes and
-    frames to the front. The residual is in standard deviations of the neutral face. See the chapter "Your own
-    recordings".
+    The episodes come as listed, or with the suspects first: a large residual suggests a turned head or a
+    mismatched pair, and little motion a missed smile. The residual is in standard deviations of the neutral
+    face, and the motion is the 95th percentile over the picture. See the chapter "Your own recordings".
 
     Examples
     --------
@@ -40,16 +40,22 @@ def contact_sheet(faces: xr.Dataset, per_page: int = 4, *, caption: str = "", al
     """
     if not isinstance(faces, xr.Dataset) or not {"neutral", "apex", "field"} <= set(faces):
         raise ValueError("A contact sheet needs the faces beside the fields. Pass what smile_faces returns.")
-    count, pictures = faces.sizes["sample"], (faces[name].values for name in ("neutral", "apex", "field"))
-    residuals = np.array([_residual(*episode) for episode in zip(*pictures, strict=True)])
-    orders = {"As listed": np.arange(count), "Worst first": np.argsort(-residuals, kind="stable")}
+    count, episodes = faces.sizes["sample"], faces[["neutral", "apex", "field"]].transpose("sample", ...)
+    arrays = (variable.values for variable in episodes.values())
+    residuals, motions = np.transpose([_summary(*episode) for episode in zip(*arrays, strict=True)])
+    orders = {
+        "As listed": np.arange(count),
+        "Most residual": (-residuals).argsort(),
+        "Least motion": motions.argsort(),
+    }
     pages = {f"{at + 1}–{min(at + per_page, count)}": at for at in range(0, count, per_page)}
 
     def show(page: int, order: np.ndarray) -> list[Panel | list[Panel]]:
         rows: list[Panel | list[Panel]] = []
         for at in order[page : page + per_page]:
             episode = faces.isel(sample=at)
-            rows += [f"{_title(episode)} · mean residual {residuals[at]:.2f} σ", episode_panels(episode)]
+            numbers = f"motion {motions[at]:.1f} px · mean residual {residuals[at]:.2f} σ"
+            rows += [f"{_title(episode)} · {numbers}", episode_panels(episode)]
         return [*rows, f"{count:,} episodes were measured, and {len(failures(faces)):,} could not be."]
 
     return explore(
@@ -62,8 +68,9 @@ def contact_sheet(faces: xr.Dataset, per_page: int = 4, *, caption: str = "", al
     )
 
 
-def _residual(neutral: np.ndarray, apex: np.ndarray, field: np.ndarray) -> float:
-    return float(abs(warp(apex, field).values - neutral).mean() / (neutral.std() or 1))
+def _summary(neutral: np.ndarray, apex: np.ndarray, field: np.ndarray) -> tuple[float, float]:
+    residual = abs(warp(apex, field).values - neutral).mean() / (neutral.std() or 1)
+    return residual, np.percentile(np.hypot(*field), 95)
 
 
 def _title(episode: xr.Dataset) -> str:
