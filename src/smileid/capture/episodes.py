@@ -13,13 +13,13 @@ from ..motion.rigid import resample
 from ..storage import FilePath
 from .alignment import as_eyes, check_eyes
 from .head import Head
-from .resting_face import THUMBNAIL, against_rest, smile_strength
+from .resting_face import MEASURES, THUMBNAIL, against_rest, chatter, smile_strength, sustained
 from .video import Video
 
-THRESHOLD = 0.025
+THRESHOLD = 0.015
 EYE_COLUMNS = ["left_eye_x", "left_eye_y", "right_eye_x", "right_eye_y"]
-SMOOTHING_SECONDS = 0.4  # a running median this long removes syllables and keeps smiles
-MARGIN_SECONDS = 0.4  # of rest on each side of a smile, in which to choose the neutral frame
+MARGIN_SECONDS = 0.3  # of rest on each side of a smile, in which to choose the neutral frame
+BRIEF_SECONDS, FADING_SECONDS = 0.5, 1.5
 LONGEST_GAP_SECONDS = 2.0  # a face that is lost for longer ends its episode
 
 
@@ -36,8 +36,8 @@ def smile_curve(
     """Measure the strength of the smile through a video, in eye distances; NaN where the face is lost.
 
     The arguments are those of `find_episodes`. Up to 30 frames a second are measured, and 12.5 in more than
-    half a minute of video. Along `time` lie the coordinates `frame`, the tracked pupils, and the mouth
-    corners' `outward` and `upward` motion. See the chapter "Faces, alignment and episodes".
+    half a minute of video. Along `time` lie the coordinates `frame`, the tracked pupils, and the motions
+    behind the strength, such as `corners_out`. See the chapter "Faces, alignment and episodes".
 
     Examples
     --------
@@ -67,15 +67,14 @@ def smile_curve(
 
     # Within given times a smile is known to be there, however faint.
     faintest = threshold if start is None and end is None else threshold / 3
-    measured = np.fromiter(against_rest(thumbnails(), rate, faintest), (float, 5), len(numbers))
-    strength, seen = smile_strength(measured[:, :3]), ~np.isnan(measured[:, 0])
+    measured = np.fromiter(against_rest(thumbnails(), rate, faintest), (float, len(MEASURES)), len(numbers))
+    strength, seen = smile_strength(measured), ~np.isnan(measured[:, 0])
     if not seen.any():
         raise ValueError(f"No face was found in {video}. Use an upright frontal view, or give the eyes.")
-    width = 2 * int(SMOOTHING_SECONDS * rate / 2) + 1
-    strength[seen] = ndimage.median_filter(strength[seen], width, mode="nearest")
-    columns = dict(
-        zip(["outward", "upward", "jaw_closing", "mouth_change", "face_change"], measured.T, strict=True)
-    )
+    held = sustained(measured[seen], rate)
+    speech = ndimage.uniform_filter1d(chatter(measured[seen], held), int(3 * rate) + 1)
+    strength[seen] = np.maximum(sustained(strength[seen], rate) - speech, 0)
+    columns = dict(zip(MEASURES, measured.T, strict=True))
     columns |= dict(zip(EYE_COLUMNS, track.T, strict=True), frame=numbers)
     coords = {"time": times} | {name: ("time", values) for name, values in columns.items()}
     return xr.DataArray(strength, coords, "time", "smile", {"units": "eye distances"})
@@ -123,13 +122,11 @@ def find_episodes(
         video, start, end, eyes, eyes_frame=eyes_frame, frame_rate=frame_rate, threshold=threshold
     )
     table = curve.to_dataframe().reset_index().dropna()
+    # A nod or an open jaw can hide a smile's lift but not its width, so the width tells when the face is at rest.
+    table["width"] = np.maximum(table.corners_out, 0) + np.maximum(table.cheeks_out, 0)
     if start is None and end is None:
         runs = table.groupby((table.time.diff() > LONGEST_GAP_SECONDS).cumsum())
-        parts = [
-            run.iloc[part]
-            for _, run in runs
-            for part in _smiles(run.time.values, run.smile.values, threshold)
-        ]
+        parts = [part for _, run in runs for part in _smiles(run, threshold)]
     else:
         parts = [table]
     types = {
@@ -146,27 +143,41 @@ def find_episodes(
     )
 
 
-def _smiles(times: np.ndarray, strength: np.ndarray, threshold: float) -> Iterator[slice]:
+def _smiles(run: pd.DataFrame, threshold: float) -> Iterator[pd.DataFrame]:
     """The samples of each smile, from rest to rest or to the dip before the next smile."""
-    peaks, found = signal.find_peaks(np.pad(strength, 1), prominence=threshold)
-    # A smile that dips by less than two thirds and comes back is still the same smile.
+    times, width = run.time.values, run.width.values
+    # A smile that dips briefly, or by less than two thirds, is still the same smile.
+    strength = ndimage.grey_closing(run.smile.values, np.searchsorted(times, times[0] + BRIEF_SECONDS) | 1)
+    untied = strength + np.linspace(0, 1e-9, len(strength))  # two equal peaks would both stand out in full
+    peaks, found = signal.find_peaks(np.pad(untied, 1), prominence=threshold)
     peaks = peaks[found["prominences"] >= 2 / 3 * strength[peaks - 1]] - 1
     dips = [
         a + int(np.median(np.flatnonzero(strength[a:b] == strength[a:b].min()))) for a, b in pairwise(peaks)
     ]
-    for peak, (low, high) in zip(peaks, pairwise([0, *dips, len(times) - 1]), strict=False):
-        calm = low + np.flatnonzero(strength[low : high + 1] <= max(strength[peak] / 8, threshold / 3))
-        first, last = calm[calm < peak].max(initial=low), calm[calm > peak].min(initial=high)
-        first = max(low + (low > 0), np.searchsorted(times, times[first] - MARGIN_SECONDS))
-        last = min(high, np.searchsorted(times, times[last] + MARGIN_SECONDS, side="right") - 1)
-        if np.ptp(strength[first : last + 1]) >= threshold:  # or no frame of it would do as the neutral one
-            yield slice(first, last + 1)
+
+    def edge(side: np.ndarray) -> int:
+        """Where a smile ends, along samples that lead away from its peak."""
+        faded = np.append(strength[side[:-1]] <= strength[side[0]] / 4, True).argmax()
+        near = side[faded:][np.abs(times[side[faded:]] - times[side[faded]]) <= FADING_SECONDS]
+        rest = near[np.argmax(width[near] <= width[near].min() + 0.1 * np.ptp(width[[side[0], *near]]))]
+        return side[np.abs(times[side] - times[rest]) <= MARGIN_SECONDS][-1]
+
+    for peak, (low, high) in zip(peaks, pairwise([-1, *dips, len(times) - 1]), strict=False):
+        episode = run.iloc[edge(np.arange(peak, low, -1)) : edge(np.arange(peak, high + 1)) + 1]
+        if np.ptp(episode.smile.values) >= threshold:  # or no frame of it would do as the neutral one
+            yield episode
 
 
 def _describe(episode: pd.DataFrame, start: float | None, end: float | None) -> tuple:
     """An episode's row. Change from the resting face decides among frames that smile about equally."""
     low, swing = episode.smile.min(), np.ptp(episode.smile.values)
-    neutral = episode.loc[episode.face_change[episode.smile <= low + 0.1 * swing].idxmin()]
-    apex = episode.loc[episode.mouth_change[episode.smile >= low + 0.9 * swing].idxmax()]
+    calm, full = episode[episode.smile <= low + 0.25 * swing], episode[episode.smile >= low + 0.85 * swing]
+    calm = calm[calm.width <= calm.width.min() + 0.15 * np.ptp(episode.width.values)]
+    neutral = calm.loc[(calm.mouth_change + calm.eye_change).idxmin()]
+    full = full[full.eye_change <= 1.25 * full.eye_change.median()]  # a blink is no apex
+    # Of a smile that is held, take the middle rather than whichever frame noise puts first.
+    change = ndimage.median_filter(full.mouth_change.values, 3, mode="nearest")
+    held = full[change >= 0.97 * change.max()]
+    apex = held.iloc[len(held) // 2]
     times = episode.time.iloc[0] if start is None else start, episode.time.iloc[-1] if end is None else end
     return *times, neutral.frame, apex.frame, swing, *neutral[EYE_COLUMNS]

@@ -5,73 +5,74 @@ import numpy as np
 from ..motion.rigid import UpperFace
 from .eyes import find_faces, pupils
 
-# Correlations with the remembered face. A stranger or a wall can reach the lower one, so it only keeps a hold.
-HELD, RECOGNISED = 0.45, 0.7
+# Correlations with the remembered face: enough to keep hold of it, to pick it up again, and to need no check.
+HELD, RECOGNISED, CERTAIN = 0.4, 0.6, 0.7
+CHECK_SECONDS = 4.0
 SMALLEST_FACE = 0.05  # of the picture's longer side
-REFRESH_SECONDS = 4.0
+
+
+def _distance(eyes: np.ndarray) -> float:
+    return float(np.linalg.norm(eyes[1] - eyes[0]))
+
+
+def _inside(eyes: np.ndarray, picture: np.ndarray) -> bool:
+    margin = _distance(eyes) / 4
+    return bool((eyes >= margin).all() and (eyes + margin < picture.shape[::-1]).all())
 
 
 class Head:
-    """One head in successive frames. Given a picture and its pupils it never calls dlib."""
+    """One head in successive frames. Given a picture and its pupils, it never calls dlib."""
 
     def __init__(self, name: str, picture: np.ndarray | None = None, eyes: np.ndarray | None = None) -> None:
         self.name, self.detects = name, eyes is None
         self.face: UpperFace | None = None
-        self.match, self.seen, self.next_look = 0.0, -np.inf, -np.inf
+        self.match, self.looked, self.lost = 0.0, -np.inf, np.inf
         if picture is not None and eyes is not None:
             self._remember(picture, eyes)
 
     def locate(self, picture: np.ndarray, time: float) -> np.ndarray | None:
         """The pupils in the next frame, or None while the face is hidden, turned away or gone."""
-        held = self.match >= HELD
-        self.match = self._register(picture, self.match - 0.15 if held else RECOGNISED, held)
-        if self.match < RECOGNISED and time >= self.next_look:
-            self._look_everywhere(picture)
-            # The longer a face has been away, the more rarely it is looked for.
-            self.seen = time if self.seen == -np.inf else self.seen
-            self.next_look = time + (
-                REFRESH_SECONDS if self.match else np.clip((time - self.seen) / 4, 0.2, 2)
-            )
-        if not self.match:
-            self.next_look = min(self.next_look, time + 0.2) if held else self.next_look
-            return None
-        self.seen = time
-        return self.eyes
+        if self.face is not None:
+            self._register(self.face, picture, reach=1)
+        self.lost = np.inf if self.match else min(self.lost, time)
+        # The longer a face has been away, the more rarely it is looked for.
+        pause = CHECK_SECONDS if self.match else np.clip((time - self.lost) / 4, 0.2, 2)
+        if self.match < CERTAIN and time >= self.looked + pause:
+            self.looked = time
+            if self.detects:
+                self._detect(picture)
+            elif self.face is not None and not self.match:
+                self._register(self.face, picture, min(round(max(picture.shape) / _distance(self.eyes)), 16))
+        return self.eyes if self.match else None
 
     def _remember(self, picture: np.ndarray, eyes: np.ndarray) -> None:
         self.face, self.eyes, self.match = UpperFace(picture, eyes, finest=24), eyes, 1.0
-        # Brows move all the time in conversation, and would drag the pose with them.
+        # From frame to frame one level is enough, and the cheeks steady it through blinks.
         frame, template, _ = self.face.levels[-1]
         self.face.levels = [(frame, template, frame.face_coordinates()[1] > -0.12)]
 
-    def _register(self, picture: np.ndarray, expected: float, held: bool, reach: float = 1.0) -> float:
-        """Move the pupils to the remembered face and return the match, or return 0."""
-        if self.face is None:
-            return 0.0
-        eyes, match = self.face.follow(picture, self.eyes)
-        if match < max(expected, HELD):
-            searched = self.face.follow(picture, self.face.search(picture, self.eyes, reach))
+    def _register(self, face: UpperFace, picture: np.ndarray, reach: int) -> None:
+        """Move the pupils to the remembered face, searching only if the match drops. A lost face has match 0."""
+        least = HELD if self.match else RECOGNISED
+        eyes, match = face.follow(picture, self.eyes)
+        if match < max(self.match - 0.15, least):
+            searched = face.follow(picture, face.search(picture, self.eyes, reach))
             eyes, match = max((eyes, match), searched, key=lambda found: found[1])
-        pose = complex(*(eyes[1] - eyes[0])) / complex(*(self.face.eyes[1] - self.face.eyes[0]))
-        plausible = 0.4 < abs(pose) < 2.5 and abs(np.angle(pose)) < 1
-        inside = (eyes >= 0).all() and (eyes < picture.shape[::-1]).all()
-        if not (plausible and inside and match >= (HELD if held else RECOGNISED)):
-            return 0.0
-        self.eyes = eyes
-        return match
+        pose = complex(*(eyes[1] - eyes[0])) / complex(*(face.eyes[1] - face.eyes[0]))
+        plausible = 0.4 < abs(pose) < 2.5 and abs(np.angle(pose)) < 1 and _inside(eyes, picture)
+        self.eyes, self.match = (eyes, match) if plausible and match >= least else (self.eyes, 0.0)
 
-    def _look_everywhere(self, picture: np.ndarray) -> None:
-        if not self.detects:
-            across = max(picture.shape) / np.linalg.norm(self.eyes[1] - self.eyes[0])
-            self.match = self.match or self._register(picture, RECOGNISED, False, min(round(across), 12))
-            return
-        faces = [pupils(points) for points in find_faces(picture, SMALLEST_FACE)]
+    def _detect(self, picture: np.ndarray) -> None:
+        faces = [eyes for eyes in map(pupils, find_faces(picture, SMALLEST_FACE)) if _inside(eyes, picture)]
         if len(faces) > 1 and self.face is None:
             raise ValueError(
                 f"There are {len(faces)} faces of like size in {self.name}. Crop it, or give the eyes."
             )
-        if len(faces) > 1 or self.match:  # only the face that is where ours was can be ours
-            distance = np.linalg.norm(self.eyes[1] - self.eyes[0])
-            faces = [eyes for eyes in faces if np.abs(eyes - self.eyes).max() < distance]
-        if faces:
+        if len(faces) > 1 or self.match:  # only a face that is where ours was can be ours
+            faces = [eyes for eyes in faces if np.abs(eyes - self.eyes).max() < _distance(self.eyes)]
+        if not faces:
+            return
+        if self.face is not None:  # a new template would shift every later face a little, so try the old one
+            self.eyes, self.match = self.face.follow(picture, faces[0])
+        if self.match < HELD + 0.1 or np.abs(self.eyes - faces[0]).max() > 0.15 * _distance(faces[0]):
             self._remember(picture, faces[0])

@@ -4,77 +4,103 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 import numpy as np
+from scipy import ndimage
+from scipy.spatial.distance import pdist, squareform
 
 from ..frames import Frame
-from ..motion.flow import PRESETS, flow_between
+from ..motion.flow import FlowSettings, flow_between
 from ..motion.pyramid import blur
 from ..sampling import warp_into
 
-THUMBNAIL = Frame(52, 44, 24.0, 9.0)
+THUMBNAIL = Frame(52, 48, 24.0, 9.0)
+# Less smooth than the presets, which lose a broad smile on so small a face.
+FLOW = FlowSettings(ratio=0.5, warps=4, last_warps=2, sweeps=7, smoothness=2.0, flow_scale=0.12)
+SYLLABLE_SECONDS = 0.4
 STRETCH_SECONDS = 20  # a stretch is measured against a resting face from itself and its two neighbours
 CANDIDATES = 48
-LEAST_FIT = 0.5
+LEAST_FIT = 0.5  # the correlation with the resting mouth, after warping, below which a mouth is hidden
 
 X, Y = THUMBNAIL.face_coordinates()
-LOWER_FACE = (Y > 0.4) & (Y < 1.5) & (abs(X) < 0.7)
+LOWER_FACE, EYE_BAND = (Y > 0.4) & (Y < 1.5) & (abs(X) < 0.7), (abs(Y) < 0.15) & (abs(X) < 0.75)
 
 
-def _patch(x: float, y: float, spread_x: float, spread_y: float) -> np.ndarray:
+def _spots(x: float, y: float, spread_x: float, spread_y: float) -> np.ndarray:
     """Weights that average over a spot and its mirror image, placed in eye distances."""
     weights = np.exp(-0.5 * ((abs(X) - x) / spread_x) ** 2 - 0.5 * ((Y - y) / spread_y) ** 2)
-    return weights / weights.sum()
+    return weights / weights.sum() / THUMBNAIL.eye_distance
 
 
-CORNERS, EYES = _patch(0.45, 0.88, 0.1, 0.16), _patch(0.5, 0.03, 0.15, 0.06)
-NOSE, CHIN = _patch(0, 0.6, 0.1, 0.1), _patch(0, 1.5, 0.2, 0.1)
 # Each reading is a difference, so that what remains of a head's shift, tilt or turn cancels.
-OUTWARD = np.sign(X) * (CORNERS - 0.45 / 0.5 * EYES)
-READINGS = np.reshape([[OUTWARD, 0 * X], [0 * X, NOSE - CORNERS], [0 * X, NOSE - CHIN]], (3, -1))
-READINGS = (READINGS / THUMBNAIL.eye_distance).astype(np.float32)
+EYES, NOSE = _spots(0.5, 0.03, 0.15, 0.06), _spots(0, 0.6, 0.1, 0.1)
+CORNERS, CHEEKS = _spots(0.42, 1.02, 0.1, 0.12), _spots(0.45, 0.65, 0.1, 0.12)
+READINGS = {
+    "corners_out": [np.sign(X) * (CORNERS - 0.42 / 0.5 * EYES), 0 * X],
+    "cheeks_out": [np.sign(X) * (CHEEKS - 0.45 / 0.5 * EYES), 0 * X],
+    "corners_up": [0 * X, NOSE - CORNERS],
+    "jaw_up": [0 * X, NOSE - _spots(0, 1.5, 0.2, 0.1)],
+}
+WEIGHTS = np.reshape(list(READINGS.values()), (len(READINGS), -1)).astype(np.float32)
+MEASURES = [*READINGS, "mouth_change", "eye_change"]
+UNSEEN = np.full(len(MEASURES), np.nan)
 
 
 def smile_strength(readings: np.ndarray) -> np.ndarray:
-    """The harmonic mean of the corners' outward and upward motion, which is small unless both are there."""
-    outward, upward, jaw_closing = np.maximum(readings, 0).T
-    upward = np.maximum(upward - jaw_closing / 4, 0)  # a closing jaw lifts the corners too
-    return 2 * outward * upward / (outward + upward + 1e-9)
+    """The harmonic mean of a smile's three motions, which is small unless all of them are there."""
+    corners_out, cheeks_out, corners_up, jaw_up = readings.T[:4]
+    # The corners follow a quarter of the jaw's motion. Opening it may excuse them, but not make a smile alone.
+    lift = corners_up + np.minimum(-jaw_up / 4, corners_out / 3)
+    return 1 / np.mean(1 / np.maximum([corners_out, cheeks_out, lift], 1e-9), axis=0)
 
 
-def _compare(rest: np.ndarray, face: np.ndarray) -> np.ndarray:
-    """The three readings, then the change of the lower face and of the whole; NaN if the mouth is hidden."""
-    flow, back = flow_between(rest, face, PRESETS["fast"]), np.empty_like(face)
+def sustained(series: np.ndarray, rate: float) -> np.ndarray:
+    """What lasts longer than a syllable: a running median along the first axis."""
+    return ndimage.median_filter(series, 2 * int(SYLLABLE_SECONDS * rate / 2) + 1, mode="nearest", axes=0)
+
+
+def chatter(readings: np.ndarray, held: np.ndarray) -> np.ndarray:
+    """How much of a smile speech could fake, judged by the quick changes in the width of the mouth."""
+    return 2 * np.abs(readings - held)[:, 0]
+
+
+def _measure(rest: np.ndarray, face: np.ndarray) -> np.ndarray:
+    flow, back = flow_between(rest, face, FLOW), np.empty_like(face)
     warp_into(face, flow[0], flow[1], back)
-    a, b = rest[LOWER_FACE], back[LOWER_FACE]
-    if not 0.1 * a.std() < b.std() > 0 or np.corrcoef(a, b)[0, 1] < LEAST_FIT:
-        return np.full(5, np.nan)
+    a, b = (part - part.mean() for part in (rest[LOWER_FACE], back[LOWER_FACE]))
+    if not a @ b > LEAST_FIT * np.sqrt((a @ a) * (b @ b)):
+        return UNSEEN
     change = np.abs(face - rest)
-    return np.array([*READINGS @ flow.ravel(), change[LOWER_FACE].mean(), change.mean()])
+    return np.array([*WEIGHTS @ flow.ravel(), change[LOWER_FACE].mean(), change[EYE_BAND].mean()])
 
 
 def _most_typical(faces: np.ndarray) -> np.ndarray:
-    return faces[np.abs(faces - np.median(faces, axis=0)).sum(axis=(1, 2)).argmin()]
+    """The face with the closest third of the others around it: that of the look which is held longest."""
+    apart = np.sort(squareform(pdist(faces[:, ::2, ::2].reshape(len(faces), -1), "cityblock")))
+    return faces[apart[:, : len(faces) // 3 + 2].sum(axis=1).argmin()]
 
 
 def _resting(faces: list[np.ndarray], seconds: float, threshold: float) -> np.ndarray:
     """The most typical of the faces that are not smiling."""
-    sample = np.array(faces)[np.unique(np.linspace(0, len(faces) - 1, CANDIDATES).round().astype(int))]
+    sample = np.array([faces[at] for at in np.unique(np.linspace(0, len(faces) - 1, CANDIDATES, dtype=int))])
     typical = _most_typical(sample)
-    readings = np.array([_compare(typical, face)[:3] for face in sample])
-    if np.isnan(readings).all():
+    readings = np.array([_measure(typical, face)[:4] for face in sample])
+    clear = ~np.isnan(readings[:, 0])
+    if not clear.any():
         return typical
-    readings -= np.nanmedian(readings, axis=0)
+    sample, readings = sample[clear], readings[clear] - np.median(readings[clear], axis=0)
     # The usual face is itself a smile if enough others lie a smile away from it. Pursed lips do not count:
     # their corners move in much more than down. A short clip may be nearly all smile; a conversation is not.
-    short_of = np.nan_to_num(smile_strength(-readings) * (readings[:, 1] < readings[:, 0] / 2))
+    held = sustained(readings, len(sample) / seconds)
+    short_of = smile_strength(-held) * (held[:, 2] < held[:, 0] / 2)
     gap = np.quantile(short_of, 1 - np.clip(seconds / 200, 0.05, 0.25))
-    if gap >= threshold:
-        return _most_typical(sample[short_of >= 0.8 * gap])
+    if gap >= threshold / 2 + chatter(readings, held).mean():
+        readings -= np.median(readings[short_of >= 0.8 * gap], axis=0)
     strength = smile_strength(readings)
-    return _most_typical(sample[strength <= max(threshold / 3, np.nanmin(strength))])
+    unrest = np.maximum(strength, -readings[:, 0] / 2)  # smiling or pursed
+    return _most_typical(sample[unrest <= unrest.min() + threshold / 3])
 
 
 def against_rest(faces: Iterable[np.ndarray | None], rate: float, threshold: float) -> Iterator[np.ndarray]:
-    """Yield `_compare` for thumbnails that come `rate` a second, holding only three stretches of them."""
+    """Yield the `MEASURES` of thumbnails that come `rate` a second, holding only three stretches of them."""
     # Dividing by the local brightness takes out the exposure and the side that the light comes from.
     evened = (None if face is None else face / (blur(face, 8.0) + np.float32(1)) for face in faces)
     stretches = iter(lambda: list(islice(evened, int(STRETCH_SECONDS * rate) + 1)), [])
@@ -83,5 +109,5 @@ def against_rest(faces: Iterable[np.ndarray | None], rate: float, threshold: flo
     for after in chain(stretches, [[]]):
         if around := [face for face in before + current + after if face is not None]:
             rest = _resting(around, len(around) / rate, threshold)
-        yield from (np.full(5, np.nan) if face is None else _compare(rest, face) for face in current)
+        yield from (UNSEEN if face is None else _measure(rest, face) for face in current)
         before, current = current, after
