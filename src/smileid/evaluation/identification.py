@@ -31,8 +31,8 @@ def _splits(
         known = probes & labels["person"].isin(labels["person"][gallery])
         if not known.any() or labels["person"][gallery].nunique() < 2:
             raise ValueError(
-                f"Leaving out {expression!r} needs probes with that expression, and a gallery of at least two "
-                f"people with another. The expressions are {labels['expression'].unique().tolist()}."
+                f"Leaving out {expression!r} needs probes with that expression, and a gallery of at least "
+                f"two people with another. The expressions are {labels['expression'].unique().tolist()}."
             )
         splits.append((labels.index[gallery], labels.index[known]))
         copies, strangers = copies + copied.sum(), strangers + (probes & ~known).sum()
@@ -46,7 +46,8 @@ def _splits(
 def _unfitted(model: Subspace) -> Subspace:
     """A copy with the same settings and nothing learnt, since an earlier fit may have seen the probes."""
     fresh = copy.copy(model)
-    vars(fresh).pop("components", None)
+    if hasattr(fresh, "components"):
+        del fresh.components
     return fresh
 
 
@@ -63,9 +64,9 @@ def leave_one_expression_out(
 ) -> pd.DataFrame:
     """Identify the faces of each expression in turn, from a gallery of the other expressions.
 
-    The gallery comes from one session and the probes from all, so one call runs both of the paper's experiments.
-    Each flow is computed once for all methods, and only one probe's flows are held by each thread. An exact copy
-    of a probe never enters its gallery.
+    The gallery comes from one session and the probes from all, so one call runs both of the paper's
+    experiments. Each flow is computed once for all methods, and a thread holds only one probe's flows. An
+    exact copy of a probe never enters its gallery.
 
     Parameters
     ----------
@@ -85,13 +86,13 @@ def leave_one_expression_out(
     Returns
     -------
     DataFrame
-        For `accuracy`, `cmc` and `compare_ranks`: `design` ("within session" or "across sessions"), `method` (such
-        as "LDA pixel"), `probe` (its place in `images`), its labels, and `rank`.
+        For `accuracy`, `cmc` and `compare_ranks`: `design` ("within session" or "across sessions"),
+        `method` (such as "LDA pixel"), `probe` (its place in `images`), its labels, and `rank`.
 
     Examples
     --------
     >>> faces = si.datasets.simulate_expressions(n_people=3).image
-    >>> ranks = si.leave_one_expression_out(faces, si.PCA(), ["none", "pixel"], expressions="scream", progress=False)
+    >>> ranks = si.leave_one_expression_out(faces, si.PCA(), ["none", "pixel"], expressions="scream")
     >>> si.accuracy(ranks)[["design", "method", "probes"]]
                 design     method  probes
     0   within session   PCA none       3

@@ -73,9 +73,9 @@ def accuracy(ranks: pd.DataFrame, *, seed: int = 0) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        `accuracy` over all probes with its 95% interval over people, `low` to `high`, and the counts `errors`,
-        `probes` and `people`. Where expressions are known, a column for each follows, and then their `mean` and
-        sample standard deviation `std`, which are the paper's bars and whiskers.
+        `accuracy` over all probes with its 95% interval over people, `low` to `high`, and the counts
+        `errors`, `probes` and `people`. Where expressions are known, a column for each follows, and then
+        their `mean` and sample standard deviation `std`, which are the paper's bars and whiskers.
 
     Examples
     --------

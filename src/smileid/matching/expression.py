@@ -31,7 +31,7 @@ def as_faces(images: Array, name: str) -> xr.DataArray:
 
 
 class Matcher:
-    """A gallery made ready for every model under every weighting, sharing all the work that they can share."""
+    """A gallery made ready for every model under every weighting, which share what work they can."""
 
     def __init__(
         self,
@@ -64,7 +64,7 @@ class Matcher:
             self.local = LocalMatcher(gallery.values)
 
     def __call__(self, probe: np.ndarray) -> np.ndarray:
-        """Distances `(method, gallery)`: for each weighting in turn a row for each model, or one for "local"."""
+        """Distances `(method, gallery)`: each weighting has a row for each model, but one for "local"."""
         probe = measurable(probe, "probes")
         found = self.plain(probe, self.weightings, self.preset) if self.plain else {}
         if "morphing" in self.weightings:
@@ -111,8 +111,9 @@ def expression_distances(
         By default "local" without a model and "pixel" with one. The first four use `PCA()` if given no model.
 
         - "none": ‖Φ(I − T)‖.
-        - "published": ‖(ΦW) ⊙ Φ(I − T)‖, where W is large at pixels that the flow from I to T moves little.
-        - "pixel": ‖Φ(W ⊙ (I − T))‖, with W scaled to mean 1.
+        - "published": ‖(ΦW) ⊙ Φ(I − T)‖, where W = max ‖F‖ − ‖F‖ at each pixel of the flow F from I to T,
+          and the maximum runs over all pixels and gallery faces.
+        - "pixel": ‖Φ(W ⊙ (I − T))‖, where W ∝ 1 / (‖F‖² + (mean ‖F‖)²) has mean 1 for each pair.
         - "morphing": "none", after warping every face onto the gallery's mean neutral face.
         - "local": our best method, which matches patches of gradient orientations. It runs from 0 to 1.
     preset : "fast" or "accurate"
@@ -139,7 +140,9 @@ def expression_distances(
     weighting = weighting or ("local" if model is None else "pixel")
     if weighting == "local" and model is not None:
         raise ValueError("Local matching uses no subspace. Leave out the model, or choose another weighting.")
-    count, threads = len(gallery), 1 if probes.chunks else workers
+    count, threads = len(gallery), workers
+    if probes.chunks:
+        probes, threads = probes.chunk(y=-1, x=-1), 1  # dask shares out the chunks
 
     def match(faces: np.ndarray) -> np.ndarray:
         return np.concatenate([np.empty((0, count)), *thread_map(matcher, faces, threads)])
@@ -153,7 +156,7 @@ def expression_distances(
             input_core_dims=[IMAGE_DIMS],
             output_core_dims=[["gallery"]],
             dask="parallelized",
-            dask_gufunc_kwargs={"output_sizes": {"gallery": count}, "allow_rechunk": True},
+            dask_gufunc_kwargs={"output_sizes": {"gallery": count}},
             output_dtypes=[float],
         )
     source = {"source": probes.attrs["source"]} if "source" in probes.attrs else {}

@@ -1,7 +1,7 @@
 """Local matching, our best way past an expression. The chapter "Leave one expression out" explains it.
 
-Each patch of a gallery face looks for its best match near the same place in the probe. That absorbs the motion
-which the paper's weights only discount, and it needs matrix products instead of a flow for each pair.
+Each patch of a gallery face looks for its best match near the same place in the probe. That absorbs the
+motion which the paper's weights only discount, and it needs matrix products instead of a flow for each pair.
 """
 
 from functools import cache
@@ -58,6 +58,11 @@ def _patches(cells: np.ndarray) -> np.ndarray:
     return np.moveaxis(sliding_window_view(cells, (PATCH, PATCH), axis=(-3, -2)), -3, -1)
 
 
+def pose_distances(correlations: np.ndarray) -> np.ndarray:
+    """1 minus the power mean of the patches' correlations, `(pose, gallery)`."""
+    return 1 - (correlations**POWER).mean(axis=(1, 2)) ** (1 / POWER)
+
+
 class LocalMatcher:
     """A gallery `(sample, y, x)` made ready for local matching.
 
@@ -105,5 +110,5 @@ class LocalMatcher:
         return best.clip(0, 1)
 
     def __call__(self, probe: np.ndarray) -> np.ndarray:
-        """The distance to each gallery face: 1 minus the power mean of its correlations, in its best pose."""
-        return 1 - (self.correlations(probe) ** POWER).mean(axis=(1, 2)).max(axis=0) ** (1 / POWER)
+        """The distance to each gallery face, in the pose that suits that face best."""
+        return pose_distances(self.correlations(probe)).min(axis=0)

@@ -13,6 +13,7 @@ from .pictures import colour_field as colour_field
 from .pictures import picture as picture
 from .pictures import scalar_map as scalar_map
 from .recordings import contact_sheet as contact_sheet
+from .weights import PatchMatches as PatchMatches
 from .weights import WeightingSteps as WeightingSteps
 from .weights import accuracy_bars as accuracy_bars
 from .weights import ranking as ranking
