@@ -1,7 +1,6 @@
 """Finding pupils with dlib. The chapter "Faces, alignment and episodes" explains it."""
 
 import os
-from collections.abc import Iterator
 
 import numpy as np
 import xarray as xr
@@ -63,11 +62,18 @@ def find_faces(image: np.ndarray, smallest: float = 0.0) -> np.ndarray:
     """
     if min(image.shape) < WINDOW / 4:
         return np.empty((0, 5, 2))
-    boxes: list[tuple[float, complex]] = []
-    for step in _search_steps(image.shape, smallest):
-        boxes = _detect(image, step) or boxes
-        if boxes and LIKE_SIZE * boxes[0][0] >= WINDOW * step:  # so no rival can have been too small to see
-            break
+    # A step is picture pixels to one searched pixel. Only small pictures are enlarged.
+    longer, area = max(image.shape), image.size
+    finest = max(
+        np.clip(longer / 1280, 0.25, 1), np.sqrt(area / MOST_SEARCHED_PIXELS), smallest * longer / WINDOW
+    )
+    step = max(np.sqrt(area) / 240, finest)
+    while not (boxes := _detect(image, step)) and step > finest:  # so a portrait costs only a coarse look
+        step = step / 2 if step > 2.4 * finest else finest
+    if (
+        boxes and (closer := max(LIKE_SIZE * boxes[0][0] / WINDOW, finest)) < step
+    ):  # a rival may have been too small
+        boxes = _detect(image, closer) or boxes
     found = [_five_points(image, *box) for box in boxes if box[0] >= LIKE_SIZE * boxes[0][0]]
     return np.reshape(found, (-1, 5, 2))
 
@@ -102,17 +108,6 @@ def embed_faces(faces: Array) -> xr.DataArray:
         vectorize=True,
         keep_attrs=True,
     )
-
-
-def _search_steps(shape: tuple[int, ...], smallest: float) -> Iterator[float]:
-    """Picture pixels to one searched pixel, from coarse to fine, so that a portrait costs little."""
-    finest = max(0.25, np.sqrt(np.prod(shape) / MOST_SEARCHED_PIXELS), smallest * max(shape) / WINDOW)
-    finest = max(finest, min(1.0, max(shape) / 1280))  # only small pictures are enlarged
-    step = np.sqrt(np.prod(shape)) / 160
-    while step > 1.2 * finest:
-        yield step
-        step /= 2
-    yield finest
 
 
 def _detect(image: np.ndarray, step: float) -> list[tuple[float, complex]]:

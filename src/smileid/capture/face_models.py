@@ -65,9 +65,13 @@ def dlib_model(name: str | None) -> Iterator[Any]:
 def _folders() -> list[Path]:
     if chosen := os.environ.get("SMILEID_MODELS"):
         return [Path(chosen).expanduser()]
+    return [pooch.os_cache("smileid"), *_packaged()]
+
+
+@cache
+def _packaged() -> list[Path]:
     package = find_spec("face_recognition_models")  # importing it would need the retired pkg_resources
-    places = (package and package.submodule_search_locations) or []
-    return [pooch.os_cache("smileid"), *(Path(place, "models") for place in places)]
+    return [Path(place, "models") for place in (package and package.submodule_search_locations) or []]
 
 
 def _locate(name: str) -> Path:

@@ -4,7 +4,7 @@ import csv
 import difflib
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ NUMBERS = ["start", "end", "frame_rate", *FRAMES, *EYES]
 COLUMNS = {name.replace("_", ""): name for name in ["person", "session", *FILES, *NUMBERS]}
 GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # 1,234 is either a decimal or over a thousand
 
-Episodes = pd.DataFrame | FilePath
+Episodes: TypeAlias = pd.DataFrame | FilePath
 Row = dict[str, Any]
 
 

@@ -119,7 +119,7 @@ class RecordingDesk(ipywidgets.VBox):
 
     def _list(self, at: int) -> None:
         names = (
-            f"{row.get('person', '')} {Path(row.get('video', row.get('neutral', ''))).name}"
+            f"{row.get('person', '')} {Path(row.get('video') or row.get('neutral') or '').name}"
             for row in self.rows
         )
         self.choice.options = [f"{number}: {name.strip()}" for number, name in enumerate(names)]
@@ -142,9 +142,10 @@ class RecordingDesk(ipywidgets.VBox):
         self._measure()
 
     def _measure(self) -> None:
-        at, (height, width) = self.choice.index, self._pair[0].shape
+        at, (neutral, apex) = self.choice.index, self._pair
+        height, width = neutral.shape
         try:
-            self.rows[at], self.measured = measure(self.rows[at], *self._pair, STANDARD_FRAME, {}, False)
+            self.rows[at], self.measured = measure(self.rows[at], neutral, apex, STANDARD_FRAME, {}, False)
         finally:  # where no face is found, the pictures are needed all the more
             guess = dict(zip(EYES, [0.42 * width, 0.45 * height, 0.58 * width, 0.45 * height], strict=True))
             for name, value in (guess | self.rows[at]).items():
