@@ -74,6 +74,12 @@ def test_controls_that_a_study_cannot_support_say_why(faces):
     assert "session" in table.note["across sessions"]
 
 
+def test_head_motion_that_was_already_removed_is_noted(faces, study):
+    steady = faces.assign(apex=study.steady).isel(sample=slice(24))
+    table = si.motion_controls(steady, si.PCA(5), controls=["own head motion"])
+    assert table.note.str.contains("nearly empty").tolist() == [False, True]
+
+
 def test_head_motion_controls_hold_rigid_motion_and_nothing_else(study):
     x, y = si.Frame().face_coordinates()
     design = np.vander((x + 1j * y)[24:116, 24:104].ravel(), 2)

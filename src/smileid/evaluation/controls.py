@@ -24,6 +24,7 @@ Measure = Callable[[xr.DataArray, xr.DataArray], xr.DataArray]
 Pair = tuple[xr.DataArray, xr.DataArray]
 FOLDS = 5
 PUPIL_WANDER = 0.03  # in eye distances: the spread of each pupil's move under a made-up head motion
+LEAST_MOTION = 0.15  # in pixels
 CONTROLS = (
     "smiles",
     "shuffled labels",
@@ -187,6 +188,6 @@ def motion_controls(
             **row,
             **counts,
             "motion": motion,
-            "note": "",
+            "note": "The fields are nearly empty, so this says little." if motion < LEAST_MOTION else "",
         }
     return pd.DataFrame(rows.values(), pd.Index(names, name="control"))
