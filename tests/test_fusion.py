@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from PIL import Image
 from scipy.stats import norm
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import compute_sample_weight
@@ -86,6 +87,29 @@ def test_protocol_tables_fuse_and_keep_their_failures():
     rates = si.error_rates(si.fuse_scores(**tables))
     assert rates.eer < min(map(eer, tables.values()))
     assert (rates.episodes, rates.failures_to_acquire) == (80, 1)
+
+
+def test_recordings_on_disk_go_through_timing_and_fusion(tmp_path):
+    clips = si.datasets.simulate_clips(4, 12, 3, frame=si.Frame(112, 96, 32, 44), frame_rate=6, seed=101)
+    for at, clip in enumerate(clips.frames.values):
+        (tmp_path / str(at)).mkdir()
+        for number, picture in enumerate(clip):
+            Image.fromarray((255 * picture).astype(np.uint8)).save(tmp_path / f"{at}/{number}.bmp")
+    eyes = [f"{eye}_eye_{axis}" for eye in ("left", "right") for axis in "xy"]
+    manifest = pd.DataFrame(clips.eyes.values[:, 0].reshape(-1, 4), columns=eyes)
+    manifest = manifest.assign(person=clips.person, session=clips.session, video=range(12), frame_rate=6)
+    manifest.assign(start=0, end=4).to_csv(tmp_path / "study.csv", index=False)
+
+    tracks = si.smile_tracks(si.read_manifest(tmp_path / "study.csv"), frame=si.Frame(64, 64, 24, 18))
+    similarity = -si.expression_distances(tracks.neutral, tracks.apex)
+    fused = si.fuse_scores(
+        motion=si.verification_scores(tracks.field, folds="session"),
+        timing=si.verification_scores(np.log(tracks.timing), folds="session"),
+        appearance=si.claims_from_similarity(similarity, tracks.apex, folds="session"),
+    )
+    lengths = clips.moments[:, 0, 3] - clips.moments[:, 0, 0]
+    np.testing.assert_allclose(tracks.timing[:, :3].sum("feature"), lengths, rtol=0.2)
+    assert fused["sample"].nunique() == 12 and eer(fused) < 0.25
 
 
 def test_bad_tables_say_what_to_change():

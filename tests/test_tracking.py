@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from hypothesis import given
@@ -95,6 +96,13 @@ def test_a_failed_clip_does_not_end_a_batch_or_vanish(clip):
     kept = tracked.dropna("sample").timing
     assert kept.person.values.tolist() == ["a"]
     assert si.failures(np.log(kept)).person.tolist() == ["b"]
+
+
+def test_a_real_smile_is_held_where_it_is_seen_to_be(real_data):
+    pytest.importorskip("dlib")
+    episode = {"person": ["a"], "video": [real_data("clips/single_face.mp4")], "start": [0], "end": [2.4]}
+    start, peak, fade, _ = 30 * si.smile_tracks(pd.DataFrame(episode)).moments.values[0]
+    assert 12 <= start < peak < 38 and fade > 64  # model-labelled: neutral to frame 12, apex over 38–64
 
 
 def test_bare_frames_take_a_frame_rate(clip):

@@ -123,6 +123,7 @@ def track_smile(
         - `timing (feature)`: the seconds of onset, apex and offset between those, and the mouth corners'
           speeds in eye distances a second. All are positive; `verification_scores` does best on their logs.
         - `track (step, component, y, x)`: the field normalised in time, with the moments at 0, 1, 2, 3.
+          Its drift depends on how the face looks, so it is not a measure of motion alone.
 
         A clip with no smile, or cut off in mid-smile, is an error. In a batch it gives NaN and is listed by
         `failures`; after `.dropna("sample")`, the error rates count it as a failure to acquire.
