@@ -31,7 +31,7 @@ def _spots(x: float, y: float, spread_x: float, spread_y: float) -> np.ndarray:
 
 
 # Each reading is a difference, so that what remains of a head's shift, tilt or turn cancels.
-EYES, NOSE = _spots(0.5, 0.03, 0.15, 0.06), _spots(0, 0.6, 0.1, 0.1)
+EYES, NOSE = _spots(0.5, 0.03, 0.15, 0.06), _spots(0, 0.7, 0.1, 0.1)
 CORNERS, CHEEKS = _spots(0.42, 1.02, 0.1, 0.12), _spots(0.45, 0.65, 0.1, 0.12)
 READINGS = {
     "corners_out": [np.sign(X) * (CORNERS - 0.42 / 0.5 * EYES), 0 * X],
@@ -82,20 +82,20 @@ def _resting(faces: list[np.ndarray], seconds: float, threshold: float) -> np.nd
     """The most typical of the faces that are not smiling."""
     sample = np.array([faces[at] for at in np.unique(np.linspace(0, len(faces) - 1, CANDIDATES, dtype=int))])
     typical = _most_typical(sample)
-    readings = np.array([_measure(typical, face)[:4] for face in sample])
-    clear = ~np.isnan(readings[:, 0])
+    toward = np.array([_measure(face, typical)[:4] for face in sample])
+    clear = ~np.isnan(toward[:, 0])
     if not clear.any():
         return typical
-    sample, readings = sample[clear], readings[clear] - np.median(readings[clear], axis=0)
-    # The usual face is itself a smile if enough others lie a smile away from it. Pursed lips do not count:
-    # their corners move in much more than down. A short clip may be nearly all smile; a conversation is not.
-    held = sustained(readings, len(sample) / seconds)
-    short_of = smile_strength(-held) * (held[:, 2] < held[:, 0] / 2)
+    sample, toward = sample[clear], toward[clear]
+    # The typical face is itself a smile if enough others must smile to reach it. Pursed lips do not count: their
+    # corners move much more out than up. A short clip may be nearly all smile; a conversation is not.
+    held = sustained(toward, len(sample) / seconds)
+    short_of = smile_strength(held) * (held[:, 2] > held[:, 0] / 2)
     gap = np.quantile(short_of, 1 - np.clip(seconds / 200, 0.05, 0.25))
-    if gap >= threshold / 2 + chatter(readings, held).mean():
-        readings -= np.median(readings[short_of >= 0.8 * gap], axis=0)
-    strength = smile_strength(readings)
-    unrest = np.maximum(strength, -readings[:, 0] / 2)  # smiling or pursed
+    if gap >= threshold + chatter(toward, held).mean():
+        return _most_typical(sample[short_of >= 0.8 * gap])
+    from_median = np.median(toward, axis=0) - toward
+    unrest = np.maximum(smile_strength(from_median), -from_median[:, 0] / 2)  # smiling or pursed
     return _most_typical(sample[unrest <= unrest.min() + threshold / 3])
 
 
