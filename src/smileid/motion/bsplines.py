@@ -10,35 +10,48 @@ import numpy as np
 
 from ..sampling import kernel
 
-# For each output, the four control points that it reads and their weights.
-Taps = tuple[np.ndarray, np.ndarray]
-# A lattice along one axis: the numbers of its first and last points, counted from the anchor.
-Span = tuple[int, int]
+ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
+Taps = tuple[np.ndarray, np.ndarray]  # for each place on one axis, four control points and their weights
+Grid = tuple[Taps, Taps]  # across and down
+Span = tuple[int, int]  # the first and last control point on one axis, counted from the anchor
 
 
 @kernel
 def basis(a: float) -> tuple[float, float, float, float]:
-    """The weights of four neighbouring control points, a fraction `a` of the way from the second to the third."""
+    """The weights of four control points in a row, a fraction `a` of the way from the second to the third."""
     b = 1 - a
     return b * b * b / 6, (3 * a * a * (a - 2) + 4) / 6, (3 * b * b * (b - 2) + 4) / 6, a * a * a / 6
 
 
 @kernel
-def spline_taps(start: float, step: float, count: int, span: Span, halving: bool) -> Taps:
-    """Taps at `count` even places, measured in spacings from the anchor. The end points repeat outward.
-
-    With `halving`, the places are those of a lattice twice as dense, which then draws the very same spline.
-    """
+def spline_taps(start: float, step: float, count: int, span: Span) -> Taps:
+    """Taps at `count` even places, measured in spacings from the anchor. The end points repeat outward."""
     points, weights = np.empty((count, 4), np.int64), np.empty((count, 4), np.float32)
     for i in range(count):
         cell = math.floor(start + step * i)
-        part = start + step * i - cell
-        shares = basis(part)
-        if halving:
-            shares = (0.0, 0.5, 0.5, 0.0) if part else (0.125, 0.75, 0.125, 0.0)
-        for k in range(4):
-            points[i, k], weights[i, k] = min(max(cell + k - 1, span[0]), span[1]) - span[0], shares[k]
+        for k, weight in enumerate(basis(start + step * i - cell)):
+            points[i, k], weights[i, k] = min(max(cell + k - 1, span[0]), span[1]) - span[0], weight
     return points, weights
+
+
+@kernel
+def halving_taps(old: Span, new: Span) -> Taps:
+    """Taps that give the control points `new`, at half the spacing, of the very same spline."""
+    points, weights = spline_taps(new[0] / 2, 0.5, new[1] - new[0] + 1, old)
+    for i in range(len(points)):
+        for k, eighths in enumerate((0, 4, 4, 0) if (new[0] + i) % 2 else (1, 6, 1, 0)):
+            weights[i, k] = eighths / 8
+    return points, weights
+
+
+@kernel
+def transposed(values: np.ndarray) -> np.ndarray:
+    """A contiguous transpose."""
+    out = np.empty((values.shape[1], values.shape[0]), np.float32)
+    for i in range(values.shape[1]):
+        for j in range(values.shape[0]):
+            out[i, j] = values[j, i]
+    return out
 
 
 @kernel
@@ -66,34 +79,16 @@ def _collect(values: np.ndarray, taps: Taps, count: int) -> np.ndarray:
 
 
 @kernel
-def transposed(values: np.ndarray) -> np.ndarray:
-    """A contiguous transpose."""
-    out = np.empty((values.shape[1], values.shape[0]), np.float32)
-    for i in range(values.shape[1]):
-        for j in range(values.shape[0]):
-            out[i, j] = values[j, i]
-    return out
-
-
-@kernel
-def interpolate(lattice: np.ndarray, across: Taps, down: Taps) -> np.ndarray:
+def interpolate(lattice: np.ndarray, grid: Grid) -> np.ndarray:
     """The dense picture By Φ Bxᵀ."""
     columns, rows, channels = lattice.shape
-    lines = transposed(_spread(lattice.reshape(columns, -1), across))
-    return _spread(lines.reshape(rows, -1), down).reshape(len(down[0]), channels, -1)
+    lines = transposed(_spread(lattice.reshape(columns, -1), grid[0]))
+    return _spread(lines.reshape(rows, -1), grid[1]).reshape(-1, channels, lines.shape[1])
 
 
 @kernel
-def project(dense: np.ndarray, across: Taps, down: Taps, columns: int, rows: int) -> np.ndarray:
-    """The lattice Byᵀ D Bx: the adjoint of `interpolate`, which carries a gradient back to the control points."""
-    lines = _collect(dense.reshape(len(dense), -1), down, rows).reshape(-1, dense.shape[2])
-    return _collect(transposed(lines), across, columns).reshape(columns, rows, -1)
-
-
-@kernel
-def subdivide(lattice: np.ndarray, old: tuple[Span, Span], new: tuple[Span, Span]) -> np.ndarray:
-    """The lattice of half the spacing, over the spans `new`, that draws the same field."""
-    across = spline_taps(new[0][0] / 2, 0.5, new[0][1] - new[0][0] + 1, old[0], np.bool_(True))
-    down = spline_taps(new[1][0] / 2, 0.5, new[1][1] - new[1][0] + 1, old[1], np.bool_(True))
-    dense = interpolate(lattice, across, down)
-    return transposed(dense.reshape(-1, dense.shape[2])).reshape(dense.shape[2], len(dense), -1)
+def project(dense: np.ndarray, grid: Grid, lattice: np.ndarray) -> np.ndarray:
+    """Byᵀ D Bx, the adjoint of `interpolate`: it carries a gradient back to the points of `lattice`."""
+    columns, rows, _ = lattice.shape
+    lines = _collect(dense.reshape(len(dense), -1), grid[1], rows).reshape(-1, dense.shape[2])
+    return _collect(transposed(lines), grid[0], columns).reshape(columns, rows, -1)
