@@ -2,7 +2,7 @@ import numba
 import numpy as np
 import pytest
 import xarray as xr
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy.ndimage import uniform_filter
 
@@ -67,6 +67,8 @@ def test_a_smile_pulls_the_corners_outward_and_up():
 
 
 @given(frames, st.builds(Variation, amounts, amounts, amounts, amounts, amounts, amounts), st.integers(0, 99))
+@example(si.Frame(25, 16, 10.0, 0.0), Variation(1, 3.5, 0, 0, 0, 0), 83)
+@example(si.Frame(36, 30, 33.0, 0.0), Variation(4, 3, 1, 0, 0, 0), 8)
 def test_fields_never_fold(frame, variation, seed):
     options = {"variation": variation, "frame": frame, "seed": seed, "images": False}
     assert si.jacobian(simulate_smiles(2, 8, intensity=1 + seed % 3, **options).field).min() > 0

@@ -109,7 +109,7 @@ def simulate_smiles(
     def record(sitter: Sitter) -> dict[str, np.ndarray]:
         count = len(sitter.sessions)
         levels, quirks, loose = sitter.express(np.tile(EXPRESSIONS["smile"], (count, 1)))
-        smiles = Motion.of(sitter.shape, intensity * levels, quirks, intensity * loose).unfolded()
+        smiles = sitter.unfolded(Motion.of(sitter.shape, intensity * levels, quirks, intensity * loose))
         recorded = {"field": sitter.field(smiles)}
         if images:
             rest, poses = Motion.of(sitter.shape, 0 * levels, quirks, 0 * loose), sitter.poses(count)
@@ -148,7 +148,10 @@ def simulate_expressions(
 
     def record(sitter: Sitter) -> dict[str, np.ndarray]:
         expressions = np.tile(list(EXPRESSIONS.values()), (n_sessions, 1))
-        motion, count = Motion.of(sitter.shape, *sitter.express(expressions)).unfolded(), len(expressions)
+        motion, count = (
+            sitter.unfolded(Motion.of(sitter.shape, *sitter.express(expressions))),
+            len(expressions),
+        )
         recorded = {"field": sitter.field(motion)}
         if images:
             poses = sitter.poses(count) * [0, 0, 0, 0.5, 0, 0]
@@ -244,9 +247,8 @@ def simulate_clips(
             # The full smile rides along as one more frame, so that it is weakened like the rest.
             course = np.append(strength, len(moments) > 0)[:, None]
             acting = levels[at] * course ** lags[at] + np.pad(extra, [(0, 1), (0, 0)])
-            motion = Motion.of(sitter.shape, acting, quirks[[at]], loose[at] * course[..., None]).unfolded(
-                True
-            )
+            motion = Motion.of(sitter.shape, acting, quirks[[at]], loose[at] * course[..., None])
+            motion = sitter.unfolded(motion, clip=at)
             sway = np.sin(times[:, None] * sitter.head.uniform(0.6, 2.5, 6)) * sitter.poses()
             poses = sway + np.outer(yaw, [0.5, 0, 0, 0, 1, 0])
             rest = np.linspace(-1, 1, 41)

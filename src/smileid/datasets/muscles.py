@@ -35,7 +35,6 @@ ACTIONS = (*MUSCLES, "lips", "jaw")
 # Fat and fascia add motion that no muscle explains; it is spread over these scattered patches.
 LOOSE_PATCHES = 24
 PULLS = 15
-LEAST_AREA = 0.2
 
 
 def activation(**levels: float) -> np.ndarray:
@@ -135,22 +134,13 @@ class Motion(NamedTuple):
         field[:, 1] += down.swapaxes(1, 2) @ np.hstack([lens, bell(x, 0.85 * width), bell(x, 0.8)])
         return field
 
-    def unfolded(self, together: bool = False) -> "Motion":
-        """Weaken each expression, or all alike, until no patch of skin shrinks below `LEAST_AREA`."""
+    def least_area(self) -> np.ndarray:
+        """For each expression, the least share of its area, width or height that any patch of skin keeps."""
         # Skin shears most just inside the corners of the mouth, so the grid is finest there.
         half = self.shape.mouth_width + np.r_[-0.28:-0.03:0.04, -0.01, 0:0.8:0.04]
         x, y = np.r_[-half[::-1], 0, half], self.shape.mouth + np.r_[-1.9:-0.01:0.04, 0.001, 0.02:1.1:0.04]
         x_step, y_step = np.diff(x).astype(np.float32), np.diff(y).astype(np.float32)[:, None]
-        motion, suspects = self._replace(shifts=self.shifts.copy(), levels=self.levels.copy()), slice(None)
-        batch = np.arange(len(self.levels))
-        while len(batch := batch[suspects]):
-            field = motion.select(batch).field(x, y)
-            across, down = np.diff(field, axis=3)[:, :, 1:] / x_step, np.diff(field, axis=2)[..., 1:] / y_step
-            area = (1 + across[:, 0]) * (1 + down[:, 1]) - down[:, 0] * across[:, 1]
-            suspects = (
-                np.minimum(area, 1 + np.minimum(across[:, 0], down[:, 1])).min(axis=(1, 2)) < LEAST_AREA
-            )
-            weakened = slice(None) if together and suspects.any() else batch[suspects]
-            motion.shifts[weakened] *= 0.9
-            motion.levels[weakened] *= 0.9
-        return motion
+        field = self.field(x, y)
+        across, down = np.diff(field, axis=3)[:, :, 1:] / x_step, np.diff(field, axis=2)[..., 1:] / y_step
+        area = (1 + across[:, 0]) * (1 + down[:, 1]) - down[:, 0] * across[:, 1]
+        return np.minimum(area, 1 + np.minimum(across[:, 0], down[:, 1])).min(axis=(1, 2))

@@ -5,12 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
+from ..fields import jacobian
 from ..frames import Frame
 from .camera import GREY, photograph, seated
 from .muscles import ACTIONS, LOOSE_PATCHES, PULLS, Motion, Shape, activation
 from .portraits import Portrait, paint
 
 MOST_VARIATION = 5.0
+LEAST_AREA = 0.2
+COARSE_EYE_DISTANCE = 40
 # How far each action strays, even in an expression that does not call for it.
 STRAY = activation(
     risorius=0.15, levator=0.15, brow=0.15, frown=0.06, depressor=0.12, chin=0.25, lips=0.3, jaw=0.035
@@ -66,6 +69,8 @@ class Sitter:
         self, seed: int, number: int, sessions: np.ndarray, variation: Variation, frame: Frame
     ) -> None:
         self.sessions, self.variation, self.frame = sessions, variation, frame
+        x, y = frame.face_coordinates()
+        self.axes = x[0], y[:, 0]
         streams = np.random.default_rng([seed, number]).spawn(6)
         self.looks, self.habits, self.days, self.moments, self.head, self.sensor = streams
         self.shape = Shape.draw(self.looks)
@@ -112,8 +117,25 @@ class Sitter:
         return self.variation.head_motion * spread * self.head.normal(size=(*size, 6)).clip(-3, 3)
 
     def field(self, motion: Motion, at: int | slice = slice(None)) -> np.ndarray:
-        x, y = self.frame.face_coordinates()
-        return motion.field(*seated(x[0], y[:, 0], self.postures[at])) * np.float32(self.frame.eye_distance)
+        return motion.field(*seated(*self.axes, self.postures[at])) * np.float32(self.frame.eye_distance)
+
+    def unfolded(self, motion: Motion, clip: int | None = None) -> Motion:
+        """Weaken, in place, each expression that would fold the skin; or all the frames of a clip alike."""
+        suspects, (x, y) = np.arange(len(motion.levels)), self.axes
+        x, y = x[abs(x) < 1.4], y[abs(y - 0.8) < 1.8]
+        while len(suspects):
+            area = motion.select(suspects).least_area()
+            folded = area < LEAST_AREA
+            # Beside the lips, differences between pixels can fold sooner, so check close calls on those.
+            close = ~folded & ((area < 2 * LEAST_AREA) | (self.frame.eye_distance < COARSE_EYE_DISTANCE))
+            if close.any() and min(len(x), len(y)) > 1:
+                grid = seated(x, y, self.postures[suspects[close] if clip is None else clip])
+                fields = motion.select(suspects[close]).field(*grid) * np.float32(self.frame.eye_distance)
+                folded[close] = jacobian(fields).values.min(axis=(1, 2)) <= 0
+            suspects = suspects[folded if clip is None else np.full_like(folded, folded.any())]
+            motion.shifts[suspects] *= 0.9
+            motion.levels[suspects] *= 0.9
+        return motion
 
     @cached_property
     def portrait(self) -> Portrait:
