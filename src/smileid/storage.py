@@ -1,5 +1,6 @@
 """Versioned netCDF files, written whole or not at all, and readable only by their owner."""
 
+import io
 import os
 import tempfile
 from pathlib import Path
@@ -18,10 +19,13 @@ def save_dataset(dataset: xr.Dataset, path: FilePath, kind: str) -> None:
     if not path.parent.is_dir():
         raise FileNotFoundError(f"The folder {path.parent} does not exist. Create it first.")
     marked = dataset.drop_encoding().assign_attrs(format=f"smileid {kind}", format_version=FORMAT_VERSION)
+    # Beside a dask client, `to_netcdf` takes a cluster-wide lock that a killed worker would never release.
+    with xr.backends.H5NetCDFStore.open(content := io.BytesIO(), mode="w", lock=False) as store:
+        marked.compute().dump_to_store(store)
     handle, draft = tempfile.mkstemp(dir=path.parent, suffix=".part")  # created for the owner alone
     try:
         with os.fdopen(handle, "wb") as file:
-            file.write(marked.to_netcdf(engine="h5netcdf"))
+            file.write(content.getbuffer())
             file.flush()
             os.fsync(file.fileno())
         Path(draft).replace(path)
