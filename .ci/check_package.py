@@ -51,7 +51,7 @@ def main(route):
         if route == "wheel":
             python("-m", "pip", "wheel", "--quiet", "--no-deps", ROOT)
             [source] = folder.glob("*.whl")
-        python("-m", "pip", "install", "--quiet", "--no-compile", source)
+        python("-m", "pip", "install", "--quiet", "--no-compile", "--only-binary=:all:", source)
         python("-c", USE_THE_PACKAGE)
         python("-c", re.search(r"(?s)```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"))[1])
     print(f"The package works from {route} on Python {sys.version.split()[0]}.")

@@ -127,30 +127,11 @@ pd.DataFrame(
 # A claim is accepted if its score reaches a threshold $\tau$. Set it low and impostors get in; set it high and the
 # right people are turned away. Find the threshold at which the two mistakes are equally common, for each method.
 
-
 # %% tags=["hide-input"]
-def show_threshold(threshold, table):
-    edges = np.linspace(-1, 1, 41)
-    genuine, impostor = table.score[table.genuine], table.score[~table.genuine]
-    shares = {
-        name: (
-            (edges[1:] + edges[:-1]) / 2,
-            100 * np.histogram(scores, edges)[0] / len(scores),
-        )
-        for name, scores in {"Genuine": genuine, "Impostor": impostor}.items()
-    }
-    chart = plots.curves(shares, "Score", "Claims (%)", mark=threshold, y_range=(0, 40))
-    return [
-        chart.update_traces(fill="tozeroy", line_shape="hvh"),
-        f"Impostors accepted: {(impostor >= threshold).mean():.0%}. "
-        f"Genuine claims rejected: {(genuine < threshold).mean():.0%}.",
-    ]
-
-
 plots.explore(
-    show_threshold,
-    threshold=plots.slider(np.linspace(0, 1, 21), "Threshold τ", start=0.5),
-    table=plots.slider(claims, "Method", start="LDA"),
+    plots.score_heaps,
+    threshold=plots.slider(np.linspace(0, 0.95, 20), "Threshold τ", start=0.5),
+    claims=plots.slider(claims, "Method", start="LDA"),
     caption="Simulated. Claims to the right of the dotted line are accepted. Where the two "
     "heaps overlap, every threshold makes mistakes.",
     alt="Two overlapping histograms of scores, impostors lower and genuine claims higher.",

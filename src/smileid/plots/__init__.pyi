@@ -5,6 +5,7 @@ from .controls import explore as explore
 from .controls import figure as figure
 from .controls import slider as slider
 from .desk import RecordingDesk as RecordingDesk
+from .episodes import episode_curve as episode_curve
 from .flow import control_bars as control_bars
 from .flow import flow_errors as flow_errors
 from .panels import say as say
@@ -13,9 +14,12 @@ from .pictures import colour_field as colour_field
 from .pictures import picture as picture
 from .pictures import scalar_map as scalar_map
 from .recordings import contact_sheet as contact_sheet
+from .signature import error_tradeoff as error_tradeoff
+from .signature import protocol_grid as protocol_grid
+from .signature import score_heaps as score_heaps
+from .timing import score_plane as score_plane
+from .timing import smile_course as smile_course
 from .weights import PatchMatches as PatchMatches
 from .weights import WeightingSteps as WeightingSteps
 from .weights import accuracy_bars as accuracy_bars
 from .weights import ranking as ranking
-from .timing import score_plane as score_plane
-from .timing import smile_course as smile_course

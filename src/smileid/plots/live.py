@@ -1,7 +1,7 @@
 """The widget that shows panels in a notebook.
 
 Plotly's own notebook renderer draws a chart from nothing, several times, at each change, and its
-`FigureWidget` sends all of plotly.js with each figure. This widget sends it once, and updates charts in place.
+`FigureWidget` sends all of plotly.js with each figure. This one sends it once, and updates charts in place.
 """
 
 from functools import cache
@@ -46,7 +46,7 @@ class LivePanels(anywidget.AnyWidget):
     """A row of panels that `show` replaces."""
 
     _esm = Path(__file__).with_name("panels.js").read_text("utf-8") + RENDER
-    slots = traitlets.List().tag(sync=True)
+    slots: traitlets.List[Slot] = traitlets.List().tag(sync=True)
     alt = traitlets.Unicode().tag(sync=True)
     library = traitlets.Unicode().tag(sync=True)
     row = traitlets.Unicode(f"{ROW};color:var(--jp-content-font-color1)").tag(sync=True)

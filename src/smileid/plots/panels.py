@@ -1,7 +1,7 @@
 """How a figure's panels are laid out and written as HTML, the same in JupyterLab and in the built site."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -11,8 +11,8 @@ from IPython.display import display
 from .pictures import Picture
 from .theme import TEMPLATE, plain
 
-Panel = Picture | go.Figure | pd.DataFrame | str
-Panels = Panel | Sequence[Panel | Sequence[Panel]]
+Panel: TypeAlias = Picture | go.Figure | pd.DataFrame | str
+Panels: TypeAlias = Panel | Sequence[Panel | Sequence[Panel]]
 GAP = 12  # CSS pixels between panels
 ROW = f"display:flex;flex-wrap:wrap;justify-content:center;gap:{GAP}px"
 BREAK = "1 0 100%"
