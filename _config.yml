@@ -11,6 +11,7 @@ execute:
 
 html:
   favicon: book/static/icon.svg
+  use_multitoc_numbering: false # its extension would forbid running chapters in parallel
 
 latex:
   use_jupyterbook_latex: false
