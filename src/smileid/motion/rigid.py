@@ -49,9 +49,10 @@ def resample(image: np.ndarray, eyes: np.ndarray, frame: Frame) -> np.ndarray:
         )
         rows, columns = max((bottom - top) // block, 1), max((right - left) // block, 1)
         part = image[top : top + rows * block, left : left + columns * block]
-        part = part.reshape(rows, block, -1).mean(axis=1).reshape(rows, columns, block).mean(axis=2)
+        part = part.reshape(rows, block, -1).sum(axis=1, dtype=np.float32).reshape(rows, columns, block)
+        part = part @ np.full(block, block**-2, np.float32)
         step, origin = step / block, (origin - complex(left, top) - (block - 1) / 2 * (1 + 1j)) / block
-        image = blur(part.astype(np.float32, copy=False), 0.4 * np.sqrt(abs(step) ** 2 - 1))
+        image = blur(part, 0.4 * np.sqrt(abs(step) ** 2 - 1))
     out = np.empty(frame.shape, np.float32)
     _read_along(np.require(image, np.float32, "CW"), step, origin, out)
     return out
