@@ -122,7 +122,7 @@ def _newton_step(lattice: np.ndarray, slope: np.ndarray, tensors: np.ndarray, le
 
 @kernel
 def descend(lattice: np.ndarray, level: Level, trials: int) -> tuple[np.ndarray, list[float]]:
-    """Lower the cost from `lattice`. Returns the best lattice, and the cost at the start and after each step."""
+    """The best lattice that `trials` steps find, and the cost at the start and after each good step."""
     value, slope, tensors = cost(lattice, level)
     history, length, step = [value], 1.0, slope
     for _ in range(trials):

@@ -11,6 +11,19 @@ from .bsplines import HALF, ONE, ZERO
 
 
 @kernel
+def pad(image: np.ndarray) -> np.ndarray:
+    """Repeat the border once before and twice after, so that every pixel has its 4×4 neighbours."""
+    height, width = image.shape
+    out = np.empty((height + 3, width + 3), np.float32)
+    for y in range(height + 3):
+        row = image[min(max(y - 1, 0), height - 1)]
+        for x in range(width):
+            out[y, x + 1] = row[x]
+        out[y, 0], out[y, width + 1], out[y, width + 2] = row[0], row[width - 1], row[width - 1]
+    return out
+
+
+@kernel
 def _value_and_slope(
     p: np.float32, q: np.float32, r: np.float32, s: np.float32, part: np.float32
 ) -> tuple[np.float32, np.float32]:
@@ -34,9 +47,8 @@ def mismatch(
 ) -> tuple[float, np.ndarray]:
     """Integrate the squared difference over the `seen` pixels, and overwrite `field` with half its gradient.
 
-    `field` is in eye distances, which hold `scale` pixels along x and y. `padded` is the moving image with one
-    more row and column before it and two after. Also returns half the Gauss–Newton Hessian, as the sums of
-    xx, xy and yy over squares of `pool` pixels a side.
+    `field` is in eye distances, which hold `scale` pixels along x and y. `padded` is `pad(moving)`. Also
+    returns half the Gauss–Newton Hessian, as sums of xx, xy and yy over squares of `pool` pixels a side.
     """
     (height, width), pixels, total = reference.shape, padded.ravel(), 0.0
     scale_x, scale_y, side = (
@@ -81,7 +93,7 @@ def mismatch(
             along_x[i], along_y[i] = weight * scale_x * along_x[i], weight * scale_y * along_y[i]
         for i in range(width):
             u[i], v[i], squares = error[i] * along_x[i], error[i] * along_y[i], squares + error[i] * error[i]
-        total += squares
+        total += float(squares)
         for k, (first, second) in enumerate(((along_x, along_x), (along_x, along_y), (along_y, along_y))):
             for i in range(width):
                 sums[k, i] = first[i] * second[i] + (sums[k, i] if row % pool else ZERO)

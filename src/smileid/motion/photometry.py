@@ -25,20 +25,12 @@ def moments(image: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
 
 
 @kernel
-def rescaled(image: np.ndarray, centre: float, spread: float, border: int) -> np.ndarray:
-    """(image − centre) / spread, with the border repeated `border` times before and twice that after."""
-    (height, width), gain = image.shape, 1 / max(spread, 1e-300)
-    out = np.empty((height + 3 * border, width + 3 * border), np.float32)
-    for y in range(len(out)):
-        row, inside = image[min(max(y - border, 0), height - 1)], out[y, border:]
-        for x in range(width):
-            inside[x] = min(max((row[x] - centre) * gain, -1e6), 1e6)
-        for x in range(border):
-            out[y, x], inside[width + 2 * x], inside[width + 2 * x + 1] = (
-                inside[0],
-                inside[width - 1],
-                inside[width - 1],
-            )
+def rescaled(image: np.ndarray, centre: float, spread: float) -> np.ndarray:
+    """(image − centre) / spread, bounded so that no product of grey levels overflows."""
+    out, gain = np.empty(image.shape, np.float32), 1 / max(spread, 1e-200)
+    for y in range(len(image)):
+        for x in range(image.shape[1]):
+            out[y, x] = min(max((image[y, x] - centre) * gain, -1e6), 1e6)
     return out
 
 
@@ -58,14 +50,14 @@ def exposure(reference: np.ndarray, warped: np.ndarray, seen: np.ndarray) -> tup
 
 @kernel
 def noise_level(image: np.ndarray) -> float:
-    """The standard deviation of white noise, from the finest detail. Square roots keep edges from counting much."""
+    """The standard deviation of white noise, from the finest detail. Square roots discount edges."""
     (height, width), total, two = image.shape, 0.0, np.float32(2)
     for y in range(height - 2):
         a, b, c, roots = image[y], image[y + 1], image[y + 2], np.float32(0)
         for x in range(width - 2):
             sides = a[x] + a[x + 2] + c[x] + c[x + 2] - two * (b[x] + b[x + 2])
             roots += np.sqrt(abs(sides - two * (a[x + 1] + c[x + 1] - two * b[x + 1])))
-        total += roots
+        total += float(roots)
     return (
         total / ((height - 2) * (width - 2)) / 0.822
     ) ** 2 / 6  # the filter's gain is 6, and E√|z| = 0.822

@@ -31,11 +31,11 @@ def bending_energy(lattice: np.ndarray, weight: float, slope: np.ndarray) -> flo
             twist = xy[i, j] - xy[i, j + 2] - xy[i + 1, j] + xy[i + 1, j + 2]
             out[i, j] += np.float32(weight) * (pull + two * twist)
             total += xx[i, j] * xx[i, j] + yy[i, j + 4] * yy[i, j + 4] + two * xy[i, j + 2] * xy[i, j + 2]
-    return weight * total
+    return weight * float(total)
 
 
 @kernel
-def _area(a: np.complex64, b: np.complex64) -> np.float32:
+def _area(a: complex, b: complex) -> float:
     return a.real * b.imag - a.imag * b.real
 
 
@@ -50,7 +50,7 @@ def fold_barrier(lattice: np.ndarray, spacing: float, weight: float, slope: np.n
                 across, down = right + p[i + 1, n, 0] - p[i, n, 0], below + p[m, j + 1, 0] - p[m, j, 0]
                 lack = least - _area(across, down)
                 if lack > 0:
-                    total += weight * lack * lack
+                    total += weight * float(lack * lack)
                     out[i + 1, n, 0] += 1j * weight * lack * down
                     out[i, n, 0] -= 1j * weight * lack * down
                     out[m, j + 1, 0] -= 1j * weight * lack * across
@@ -75,7 +75,7 @@ def _crushed(field: np.ndarray, eye_distance: float) -> tuple[np.ndarray, int]:
             right = complex(next_u[x + 1] - u[x + 1], pixel + next_v[x + 1] - v[x + 1])
             area = min(_area(top, left), _area(top, right), _area(bottom, left), _area(bottom, right))
             marks[y, 0, x] = crushed = area < np.float32(LEAST_AREA) * pixel * pixel
-            count += crushed
+            count += int(crushed)
     return marks, count
 
 
