@@ -40,12 +40,15 @@ sphinx:
     bibtex_default_style: plain
     autodoc_typehints: none
     autodoc_preserve_defaults: true
+    autodoc_default_options: { members: true, inherited-members: 'tuple, BaseException, VBox' }
+    autodoc_member_order: bysource
+    napoleon_use_rtype: false
     default_role: literal
     html_static_path: [book/static]
     html_css_files: [book.css]
     html_theme_options:
       search_bar_text: Search this book
-      home_page_in_toc: true
+      home_page_in_toc: false
       use_fullscreen_button: false
       pygments_light_style: a11y-high-contrast-light
       pygments_dark_style: a11y-high-contrast-dark

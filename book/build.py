@@ -25,7 +25,10 @@ def build(out, page=None, source=ROOT):
     settings = {"external_toc_path": str(source / "_toc.yml")}
     if page:
         (out / "_toc.yml").write_text(f"root: {page}\n")
-        settings = {"external_toc_path": str(out / "_toc.yml"), "suppress_warnings": ["myst.xref_missing"]}
+        settings = {
+            "external_toc_path": str(out / "_toc.yml"),
+            "suppress_warnings": ["myst.xref_missing", "ref.doc"],
+        }
     status = build_sphinx(
         source,
         out / "html",

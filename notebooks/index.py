@@ -69,11 +69,11 @@ plots.explore(
 # %% [markdown]
 # ## What this book finds
 #
-# A smile can be measured from two photos in milliseconds, and on simulated people that motion alone tells one person
-# from another, better with our method than with the published ones. On real photos the measured motion is personal
-# too, but part of what looks like motion is the shape of the face, and no open data set has the repeated smiles that
-# would settle how much. When the task is to recognise a face *despite* its expression, the published weighting does
-# worse than none, and a small repair does better.
+# A smile can be measured from two photos in milliseconds, and on simulated people the measured field tells one person
+# from another, with fewer errors by our method than by the published ones. But a measured field carries the look of a
+# face as well as its motion, so a low error rate does not prove that the *smile* is the signature, and no open data
+# that we have can settle the question for real people. When the task is instead to recognise a face despite its
+# expression, the published weighting does worse than none, and letting each patch find its own place does best.
 #
 # The book rebuilds two papers, [Zafeiriou and Pantic (2011)](../book/bibliography.md#zafeiriou2011) and
 # [Zhang and Martínez (2004)](../book/bibliography.md#zhang2004), and then tests what they left open. Every figure is

@@ -12,6 +12,17 @@ function startFigure(figure) {
     showPanels(figure.querySelector(".panels"), state.map((panel) => unpack(panels[panel])), config);
   }
 
+  // A choice between a few named things shows them all beneath its slider.
+  sliders.forEach((slider, i) => {
+    if (names[i].length > 3 || !names[i].some(isNaN)) return;
+    const choices = slider.parentElement.appendChild(document.createElement("small"));
+    choices.ariaHidden = true;
+    names[i].forEach((name, at) => {
+      const choice = choices.appendChild(document.createElement("span"));
+      choice.textContent = name;
+      choice.onclick = () => ((slider.value = at), show());
+    });
+  });
   // The longest name sets the readout's width, so that a slider keeps its length while it moves.
   figure.style.setProperty("--readout", `${Math.max(3, ...names.flat().map((name) => name.length))}ch`);
   figure.addEventListener("input", show);

@@ -1,6 +1,7 @@
 """Plotly charts in the book's theme. Each is an ordinary `go.Figure`, which takes further traces."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
-from .theme import GREY, TEMPLATE, plain
+from .theme import GREY, SYMBOLS, TEMPLATE, plain
 
 
 def chart(
@@ -57,8 +58,10 @@ def curves(
     'cost'
     """
     figure = chart(x_title, y_title, **axes)
-    for name, (x, y) in lines.items():
-        figure.add_scatter(x=np.asarray(x), y=np.asarray(y), name=plain(name), mode=mode)
+    for (name, (x, y)), symbol in zip(lines.items(), cycle(SYMBOLS)):
+        figure.add_scatter(
+            x=np.asarray(x), y=np.asarray(y), name=plain(name), mode=mode, marker_symbol=symbol
+        )
     if mark is not None:
         rule = {"color": GREY, "dash": "dot", "width": 1.5}
         figure.add_shape(type="line", x0=mark, x1=mark, y0=0, y1=1, yref="paper", line=rule)
@@ -94,5 +97,5 @@ def bars(
             whiskers = {"array": above, "arrayminus": below, "color": GREY, "thickness": 1.5, "width": 3}
         labels = [plain(text) for text in rows[label]]
         figure.add_bar(x=rows[value], y=labels, name=plain(name), orientation="h", error_x=whiskers)
-    figure.update_traces(marker_opacity=0.65)  # so that a whisker shows through its bar
+    figure.update_traces(marker_opacity=0.8)  # so that a whisker shows through its bar
     return figure.update_layout(yaxis={"type": "category", "autorange": "reversed"})

@@ -9,6 +9,7 @@ BLUE, RED, GREEN, PINK, ORANGE, SKY = "#0072b2", "#d55e00", "#009e73", "#cc79a7"
 GREY, FAINT = "#7a7f88", "rgba(128,128,128,0.2)"
 YELLOW = "#f0e442"  # for marks on top of a face
 COLOURS = [BLUE, RED, GREEN, PINK, ORANGE, SKY, GREY]
+SYMBOLS = ["circle", "square", "diamond", "triangle-up", "x"]
 
 SEQUENTIAL = ["#000004", "#3b0f70", "#8c2981", "#de4968", "#fe9f6d", "#fcfdbf"]
 DIVERGING = ["#2166ac", "#67a9cf", "#f7f7f7", "#ef8a62", "#b2182b"]
