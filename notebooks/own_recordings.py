@@ -19,6 +19,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from IPython.display import display
 from PIL import Image
 
 import smileid as si
@@ -107,7 +108,8 @@ plots.figure(
 # %% [markdown]
 # ## From files to a verifier
 #
-# This is the whole study. Set `study` to your own folder, and leave out `progress=False` to watch it run.
+# This is the whole study, on the simulated people. For your own, copy these lines into a new notebook and name your
+# folder there; leave out `progress=False` to watch it run.
 
 # %%
 episodes = si.read_manifest(study / "study.csv")  # or just `study`, for folders by person
@@ -155,15 +157,14 @@ for failure in si.failures(fields).itertuples():
 # \,/\, \sigma. \tag{2}
 # $$
 #
-# Check that the eyes are level, that the first face is at rest and that the second one smiles. Teeth always leave a
-# residual; a glowing outline around the eyes and nose should not be there. We slipped in one pair without a smile.
+# Check that the eyes are level, that the first face is at rest and that the second one smiles. Teeth and creases
+# always leave a residual; a face that glows all over is a warning. We slipped in one pair without a smile.
 # Change the order to find it.
 
 # %%
 faces = si.smile_faces(episodes, results=study / "results", progress=False)
 plots.contact_sheet(
     faces,
-    per_page=3,
     caption="Simulated. Every episode of the study, as listed or with the suspects first.",
 )
 
@@ -173,22 +174,18 @@ plots.contact_sheet(
 #
 # ## Use the verifier
 #
-# The saved verifier holds no photo. To try one on smiles that it has not seen, we enrol everyone but one person and
-# leave out the last session. That gives us later smiles of known people, and a stranger who claims to be each of them.
+# The saved verifier holds no photo, and `si.Verifier.load` opens it again. To try one on simulated smiles that it has
+# not seen, we enrol everyone but one person and leave out the last session. That gives us later smiles of known
+# people, and a stranger who claims to be each of them.
 
 # %%
 stranger, later = fields.person == "p08", fields.session == "s4"
-si.Verifier(false_accept_rate=0.05).enrol(fields[~stranger & ~later]).save(
-    study / "door.nc"
-)
-door = si.Verifier.load(study / "door.nc")
+door = si.Verifier(false_accept_rate=0.05).enrol(fields[~stranger & ~later])
 
-owners = [door.verify(smile, smile.person) for smile in fields[later & ~stranger]]
-intruder = [door.verify(smile, name) for smile in fields[stranger] for name in door.people]
-for who, decisions in {"Enrolled people": owners, "The stranger": intruder}.items():
-    print(
-        f"{who}: {sum(d.accepted for d in decisions)} of {len(decisions)} claims accepted"
-    )
+known = [door.verify(smile, smile.person).accepted for smile in fields[later & ~stranger]]
+unknown = [door.verify(s, name).accepted for s in fields[stranger] for name in door.people]
+print(f"Enrolled people: {sum(known)} of {len(known)} claims accepted")
+print(f"The stranger: {sum(unknown)} of {len(unknown)} claims accepted")
 
 # %% [markdown]
 # The threshold is set to keep strangers out, and with so few smiles to learn from, the enrolled pay for it.
@@ -207,13 +204,20 @@ desk = plots.RecordingDesk()
 desk
 
 # %% [markdown]
-# `desk.episodes` is the table with your corrections, ready for `si.smile_fields(desk.episodes)`. An error rate needs
+# `desk.episodes` is the table with your corrections. Run the next cell to measure all of it. An error rate needs
 # several people with several smiles each, best recorded on different days.
-#
+
+# %% tags=["lab-only"]
+if len(desk.episodes):
+    mine = si.smile_faces(desk.episodes)
+    display(plots.contact_sheet(mine))
+
+# %% [markdown]
 # Your recordings stay on the machine that runs the notebook; on Binder or another hosted service, that machine is
-# someone else's. Uploads go to a private temporary folder. The site is built without running this cell, and the chapter
-# file stores no output, so nothing you load into the desk enters the book. The `results` folder holds aligned faces:
-# guard it as you do the recordings.
+# someone else's. Uploads go to a private temporary folder. The site is built without running these two cells, and the
+# chapter file stores no output, so nothing that you load into the desk enters the book. The other cells *are* run for
+# the site, so keep your own paths out of them. A `results` folder holds aligned faces: guard it as you do the
+# recordings.
 #
 # ## What we learned
 #
@@ -232,9 +236,7 @@ mended = episodes.copy()
 mended.loc[20, "apex"] = mended.neutral[20].replace("_neutral.jpg", "_apex.jpg")
 si.smile_fields(mended, results=study / "results", progress=False)
 fresh = [p for p in (study / "results").iterdir() if p.stat().st_mtime_ns != before.get(p)]
-plots.say(
-    f"Of {len(mended)} rows, {len(fresh)} was measured anew. The damaged one was tried again, too."
-)
+plots.say(f"Of {len(mended)} rows, {len(fresh)} had to be measured anew.")
 
 # %% [markdown]
 # **Exercise 2.** Suppose that the pupils had been clicked in haste. Add errors with a standard deviation of 3 px to

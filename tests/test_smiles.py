@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from PIL import Image
+from PIL import Image, ImageOps
 from scipy import ndimage
 
 import smileid as si
@@ -263,10 +263,17 @@ def test_real_recordings_need_nothing_marked(real_data, tmp_path):
     pytest.importorskip("dlib")
     london = real_data("london")
     neutral, apex = london / "neutral_front/001_03.jpg", london / "smiling_front/001_08.jpg"
-    Image.open(apex).resize((675, 675)).save(tmp_path / "smaller.png")
-    table = pd.DataFrame({"neutral": neutral, "apex": [apex, tmp_path / "smaller.png"]})
+    Image.open(apex).resize((675, 675)).save(tmp_path / "smaller.bmp")
+    table = pd.DataFrame({"neutral": neutral, "apex": [apex, tmp_path / "smaller.bmp"]})
     whole, smaller = si.smile_fields(table)
     assert si.magnitude(whole - smaller).mean() < 0.3 * si.magnitude(whole).mean()
+    ImageOps.expand(Image.open(apex), (900, 0, 0, 0), "white").crop((0, 0, 1900, 1350)).save(
+        tmp_path / "aside.bmp"
+    )
+    ImageOps.expand(Image.open(neutral), (0, 0, 550, 0), "white").save(tmp_path / "wide.bmp")
+    row = {"neutral": tmp_path / "wide.bmp", "apex": tmp_path / "aside.bmp"}
+    (aside,) = si.smile_fields(pd.DataFrame([row | {name: whole[name].item() for name in EYES}]))
+    assert si.magnitude(whole - aside).mean() < 0.3 * si.magnitude(whole).mean()
     field = si.smile_fields(real_data("clips/single_face.mp4")).squeeze("sample")
     assert field.neutral_frame <= 12 and 38 <= field.apex_frame <= 64
 
@@ -274,10 +281,12 @@ def test_real_recordings_need_nothing_marked(real_data, tmp_path):
 def test_the_contact_sheet_pages_ranks_and_keeps_text_as_text(study):
     faces = si.smile_faces(study[:5].assign(person="<script>$x$"))
     faces["apex"][3] = faces["apex"][3, ::-1].values
+    faces["field"][1] = 0
     sheet = plots.contact_sheet(faces, per_page=2)
     assert sheet.sliders["page"].names == ["1–2", "3–4", "5–5"]
     assert sheet.slots([2, 0])[0].text.startswith("row 4 · person <script>$x$")
     assert sheet.slots([0, 1])[0].text.startswith("row 3")
+    assert sheet.slots([0, 2])[0].text.startswith("row 1")
     assert "&lt;script&gt;&#36;x" in sheet.slots([0, 0])[0].content
 
 

@@ -47,12 +47,7 @@ def measure(
     """The episode's row with the eyes filled in, and its aligned faces and field, or its whole track."""
     given = _given_eyes(episode)
     eyes = find_eyes(neutral).values if given is None else given
-    # Without a second look, the face is sought near where it was, allowing for a resized photo.
-    start = None if apex.shape == neutral.shape else eyes * np.sqrt(apex.size / neutral.size)
-    if given is None or start is not None:
-        with suppress(ImportError, ValueError):
-            start = find_eyes(apex).values
-    faces = align_pair(neutral, apex, eyes, frame, apex_eyes=start)
+    faces = _align_both(neutral, apex, eyes, frame, given is not None)
     if track:
         motion = track_smile(_clip(episode, neutral, eyes, frame), **options).drop_dims("time")
     else:
@@ -65,6 +60,19 @@ def measure(
 def open_video(row: Row) -> Video:
     """The video that a row names."""
     return Video(row["video"], row.get("frame_rate", 25.0))
+
+
+def _align_both(
+    neutral: xr.DataArray, apex: xr.DataArray, eyes: np.ndarray, frame: Frame, eyes_given: bool
+) -> tuple[xr.DataArray, xr.DataArray]:
+    """Register the apex, starting where the face was, where dlib sees it, or where resizing would put it."""
+    start = None if apex.shape == neutral.shape else eyes * np.sqrt(apex.size / neutral.size)
+    if eyes_given and start is None:
+        with suppress(ValueError):
+            return align_pair(neutral, apex, eyes, frame)
+    with suppress(ImportError, ValueError):
+        start = find_eyes(apex).values
+    return align_pair(neutral, apex, eyes, frame, apex_eyes=start)
 
 
 def _given_eyes(row: Row) -> np.ndarray | None:

@@ -38,7 +38,7 @@ def read_image(path: FilePath) -> xr.DataArray:
         except (_Refusal, Image.DecompressionBombError) as error:
             raise ValueError(f"{path} cannot be read. {error}") from None
         except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
-            raise ValueError(f"{path} is truncated or damaged ({error}). Copy it again.") from error
+            raise ValueError(f"{path} is truncated or damaged. Copy it again.") from error
     image.encoding["source"] = str(path)  # so that later errors can name the file
     return image
 

@@ -6,22 +6,27 @@ import numpy as np
 import xarray as xr
 
 from ..capture.smiles import failures
-from ..fields import warp
+from ..fields import Array, warp
 from ..frames import Frame
 from .controls import Figure, explore, slider
 from .panels import Panel
 from .pictures import colour_field, picture, scalar_map
 
+PARTS = ["neutral", "apex", "field"]
 
-def episode_panels(episode: xr.Dataset, size: int = 150) -> list[Panel]:
+
+def episode_panels(episode: xr.Dataset, labelled: bool = True) -> list[Panel]:
     """One episode's neutral and apex face, its field, and what the field leaves unexplained."""
-    neutral, limit = episode["neutral"], round(Frame.of(episode["neutral"]).eye_distance / 6)
-    left = abs(warp(episode["apex"], episode["field"]) - neutral) / (float(neutral.std()) or 1)
+    neutral, apex, field = (episode[name] for name in PARTS)
+    titles = ["Neutral", "Apex", "Field", "Residual"] if labelled else 4 * [""]
+    limit = Frame.of(neutral).eye_distance / 6
     return [
-        picture(neutral, "Neutral", size=size),
-        picture(episode["apex"], "Apex", size=size),
-        colour_field(episode["field"], "Field", limit=limit, size=size),
-        scalar_map(left, "Residual", limits=(0, 2), unit="σ", size=size),
+        picture(neutral, titles[0], size=150),
+        picture(apex, titles[1], size=150),
+        colour_field(field, titles[2], limit=limit, wheel=labelled, size=150),
+        scalar_map(
+            _residual(neutral, apex, field), titles[3], limits=(0, 1), unit="σ", bar=labelled, size=150
+        ),
     ]
 
 
@@ -30,7 +35,7 @@ def contact_sheet(faces: xr.Dataset, per_page: int = 4, *, caption: str = "", al
 
     The episodes come as listed, or with the suspects first: a large residual suggests a turned head or a
     mismatched pair, and little motion a missed smile. The residual is in standard deviations of the neutral
-    face, and the motion is the 95th percentile over the picture. See the chapter "Your own recordings".
+    face, and the motion is the 95th percentile over the face. See the chapter "Your own recordings".
 
     Examples
     --------
@@ -38,11 +43,13 @@ def contact_sheet(faces: xr.Dataset, per_page: int = 4, *, caption: str = "", al
     >>> sheet.sliders["page"].names
     ['1–4', '5–6']
     """
-    if not isinstance(faces, xr.Dataset) or not {"neutral", "apex", "field"} <= set(faces):
+    if not isinstance(faces, xr.Dataset) or not set(PARTS) <= set(faces):
         raise ValueError("A contact sheet needs the faces beside the fields. Pass what smile_faces returns.")
-    count, episodes = faces.sizes["sample"], faces[["neutral", "apex", "field"]].transpose("sample", ...)
-    arrays = (variable.values for variable in episodes.values())
-    residuals, motions = np.transpose([_summary(*episode) for episode in zip(*arrays, strict=True)])
+    count, (x, y) = faces.sizes["sample"], Frame.of(faces["neutral"]).face_coordinates()
+    inside = (abs(x) < 0.9) & (y > -0.3) & (y < 1.6)  # hair and background would swamp both numbers
+    episodes = list(zip(*(faces[name].transpose("sample", ...).values for name in PARTS), strict=True))
+    residuals = np.array([_residual(*episode)[inside].mean() for episode in episodes])
+    motions = np.array([np.percentile(np.hypot(*field)[inside], 95) for *_, field in episodes])
     orders = {
         "As listed": np.arange(count),
         "Most residual": (-residuals).argsort(),
@@ -52,10 +59,10 @@ def contact_sheet(faces: xr.Dataset, per_page: int = 4, *, caption: str = "", al
 
     def show(page: int, order: np.ndarray) -> list[Panel | list[Panel]]:
         rows: list[Panel | list[Panel]] = []
-        for at in order[page : page + per_page]:
+        for at in (listed := order[page : page + per_page]):
             episode = faces.isel(sample=at)
-            numbers = f"motion {motions[at]:.1f} px · mean residual {residuals[at]:.2f} σ"
-            rows += [f"{_title(episode)} · {numbers}", episode_panels(episode)]
+            numbers = f"motion {motions[at]:.1f} px · residual {residuals[at]:.2f} σ"
+            rows += [f"{_title(episode)} · {numbers}", episode_panels(episode, at == listed[-1])]
         return [*rows, f"{count:,} episodes were measured, and {len(failures(faces)):,} could not be."]
 
     return explore(
@@ -68,9 +75,8 @@ def contact_sheet(faces: xr.Dataset, per_page: int = 4, *, caption: str = "", al
     )
 
 
-def _summary(neutral: np.ndarray, apex: np.ndarray, field: np.ndarray) -> tuple[float, float]:
-    residual = abs(warp(apex, field).values - neutral).mean() / (neutral.std() or 1)
-    return residual, np.percentile(np.hypot(*field), 95)
+def _residual(neutral: Array, apex: Array, field: Array) -> np.ndarray:
+    return abs(warp(apex, field).values - np.asarray(neutral)) / (np.asarray(neutral).std() or 1)
 
 
 def _title(episode: xr.Dataset) -> str:
