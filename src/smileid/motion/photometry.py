@@ -13,7 +13,7 @@ SAME_EXPOSURE = 0.1  # the change in mean and spread, in spreads, that an expres
 def moments(image: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
     """The weighted mean and standard deviation."""
     values, counts = image.ravel(), weights.ravel()
-    origin, count, total, squares = float(values[values.size // 2]), 1e-30, 0.0, 0.0
+    origin, count, total, squares = np.float64(values[values.size // 2]), 1e-30, 0.0, 0.0
     for i in range(values.size):
         value = values[i] - origin
         count, total, squares = (

@@ -4,6 +4,9 @@ from .charts import curves as curves
 from .controls import explore as explore
 from .controls import figure as figure
 from .controls import slider as slider
+from .deformation import control_lattice as control_lattice
+from .deformation import mesh as mesh
+from .deformation import moved as moved
 from .desk import RecordingDesk as RecordingDesk
 from .episodes import episode_curve as episode_curve
 from .flow import control_bars as control_bars
