@@ -171,18 +171,19 @@ plots.say(
 )
 
 # %% [markdown]
-# **Exercise 2.** Smiles recorded on the same day are more alike than smiles from different days. Pass
-# `folds="session"` to `verification_scores`, so that no claim meets a smile of its own day. What happens?
+# **Exercise 2.** How much of the result is the simulator's doing? `Variation(episode=...)` sets how much one person's
+# smiles differ from each other. Halve it and double it, using the true fields, and find the EER of LDA.
 
 # %% tags=["solution"] jupyter={"source_hidden": true}
-across = si.verification_scores(fields, si.LDA(), folds="session")
-rates = {"Days mixed": si.error_rates(claims["LDA"]), "Days apart": si.error_rates(across)}
-pd.DataFrame(
-    [[r.eer, *r.eer_interval] for r in rates.values()],
-    list(rates),
-    ["EER (%)", "from", "to"],
-).mul(100).round().astype(int)
+for amount in (0.5, 1, 2):
+    variation = si.datasets.Variation(episode=amount)
+    cohort = si.datasets.simulate_smiles(
+        12, 120, variation=variation, seed=100, images=False
+    )
+    rates = si.error_rates(si.verification_scores(cohort.field, si.LDA()))
+    low, high = rates.eer_interval
+    print(f"Variation {amount}: EER {rates.eer:.0%} ({low:.0%} to {high:.0%})")
 
 # %% [markdown] tags=["solution"]
-# The rate rises, though with so few people the intervals overlap. Mixing days flatters a method, because it can then
-# recognise the day as well as the person.
+# The rate follows a number that we chose. A simulated cohort can compare two methods, but it cannot tell us the error
+# rate on real people.

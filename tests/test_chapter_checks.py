@@ -1,11 +1,21 @@
 """The chapter tests can fail: each case runs them on a small chapter of its own."""
 
+import re
+import subprocess
+import sys
+
 import jupytext
 import pytest
 
-from book.extensions.chapters import read_for_site
+from book.extensions.chapters import read_for_site, tags
 from book.extensions.needs import ROOT, unmet_needs
 
+CALLS = {
+    "needs-london": r"load_london\(",
+    "needs-cmu": r"load_cmu\(",
+    "needs-middlebury": r"load_middlebury\(",
+    "needs-dlib": r"(find_eyes|embed_faces)\(",
+}
 CONTROL = """# %%
 from smileid import plots
 plots.explore(lambda x: f"{1 / x}", x=plots.slider([1, 2, 0], "x"))
@@ -79,3 +89,17 @@ def test_a_page_without_its_data_says_how_to_get_it(tmp_path, monkeypatch):
     ]
     (tmp_path / "london").mkdir()
     assert not any(unmet for _, unmet in unmet_needs(jupytext.reads(SECTIONS, "py:percent").cells))
+
+
+@pytest.mark.parametrize("chapter", sorted(ROOT.glob("notebooks/*.py")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "present", [[], ["needs-dlib"], ["needs-london"], ["needs-london", "needs-dlib"]], ids=str
+)
+def test_a_chapter_holds_together_without_what_it_marks_as_needed(chapter, present, monkeypatch):
+    monkeypatch.setattr("book.extensions.needs.is_met", present.__contains__)
+    cells = read_for_site(chapter.read_text("utf-8")).cells
+    code = "\n".join(c.source for c in cells if c.cell_type == "code" and "skip-execution" not in tags(c))
+    for need, call in CALLS.items():
+        assert need in present or not re.search(call, code), need
+    undefined_names = [sys.executable, "-m", "ruff", "check", "--isolated", "--select=F821", "-"]
+    assert subprocess.run(undefined_names, input=code, encoding="utf-8").returncode == 0
