@@ -131,8 +131,9 @@ plots.say(
 )
 
 # %% [markdown]
-# Random motion says nothing about anyone, and yet it beats guessing. Once the method has learned to
-# disregard the rigid part, what remains is $\mathbf{e}$, the imprint of the face.
+# Random motion says nothing about anyone, and yet it does nearly as well as the smiles. Once the method has learned to
+# disregard the rigid part, what remains is $\mathbf{e}$, the imprint of the face. So a low rate from people's own head
+# motion is no sign of a habit either: the simulated people have none.
 #
 # **Does it need a personal smile?** *Same smile* bends every neutral face by the mean field, which leaves $\mathbf{e}$
 # as the only difference between people. With no $\mathbf{n}_{ci}$ to hide it, even a faint imprint is enough, so this
@@ -343,9 +344,10 @@ plots.say(
 )
 
 # %% [markdown]
-# There is a gap. The deformation evens out each picture's contrast, but the camera's noise is a larger share of a dark
-# face's texture, and no scaling can undo that: expose for the face. The groups are small and the studio light is kind,
-# so the size of the gap is uncertain. Whether error *rates* differ between groups takes repeated smiles to find out.
+# The darkest faces are measured about as well as the rest, and faces of middling tone a little better than either end.
+# That did not come free: the deformation evens out contrast over the face alone, a choice made with these very photos
+# in view. The groups are small and the studio light is kind, so a modest gap could hide here. Whether error *rates*
+# differ between groups takes repeated smiles to find out.
 
 # %% [markdown] tags=["needs-london", "needs-dlib"]
 # ## Why not just look at the face?
@@ -371,9 +373,9 @@ print("Appearance against half-smiles:", si.compare_claims(appearance, careful))
 #
 # - A measured field holds the face as well as its motion. Beating guessing is no proof of a personal way of smiling.
 # - Controls put a floor under the face's share, but not a ceiling. In the simulator, that share is large.
-# - Rates from folds within a session are too kind. Keep sessions whole.
+# - Folds within a session flatter a method, so keep sessions whole.
 # - The halves of a real smile match each other, but one instant cannot show that a smile repeats.
-# - The darkest faces are measured less precisely, and appearance identifies people far better than motion.
+# - Appearance identifies people far better than motion does.
 #
 # ## Exercises
 #
@@ -387,7 +389,8 @@ other = si.motion_controls(
 other[["eer", "low", "high"]].round(2)
 
 # %% [markdown] tags=["solution"]
-# It is not. Any method must fill in the motion of plain skin from the edges nearby, and the edges are the face.
+# It is not: the same smile still beats guessing by far. Any method must fill in the motion of plain skin from the edges
+# nearby, and the edges are the face.
 
 # %% [markdown]
 # **Exercise 2.** Show that the half-smile test can succeed with no identity at all. Run it on many smiles of one

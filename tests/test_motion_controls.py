@@ -3,7 +3,7 @@ import pytest
 import xarray as xr
 
 import smileid as si
-from smileid.evaluation.controls import CONTROLS, ControlledStudy
+from smileid.evaluation.controls import CONTROLS, ControlledStudy, face_shapes
 from smileid.evaluation.halves import cheek_and_mouth, half_smile_claims, half_smiles
 
 FACE = {"y": slice(24, 116), "x": slice(24, 104)}
@@ -101,10 +101,12 @@ def test_the_same_smile_is_the_mean_one_and_borrowed_ones_are_not_ones_own(study
 
 
 def test_a_common_shape_brings_faces_together_and_keeps_the_smile(study):
+    def mouth_rows(faces):
+        return faces[:, 78:108, 56:72].mean("x").argmin("y")
+
     neutral, _ = study.pair("common shape")
-    assert (neutral - neutral.mean(["y", "x"])).std("sample").mean() < (
-        study.neutral - study.neutral.mean(["y", "x"])
-    ).std("sample").mean()
+    assert mouth_rows(neutral).std() < 0.5 * mouth_rows(study.neutral).std()
+    assert si.jacobian(face_shapes(study.neutral)).min() > 0.5
     before, after = (fields.mean("sample") for fields in (study.smiles, study.fields("common shape")))
     assert length(after - before) < 0.3 * length(before)
 

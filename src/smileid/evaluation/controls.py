@@ -14,6 +14,7 @@ from ..frames import Frame
 from ..matching.folds import fingerprints
 from ..matching.signature import Signature
 from ..motion.free_form import ffd
+from ..motion.pyramid import blur
 from ..motion.rigid import remove_head_motion, resample
 from ..subspaces.base import Subspace
 from ..subspaces.samples import as_rows, labels_of
@@ -37,6 +38,18 @@ CONTROLS = (
     "common shape",
     "appearance",
 )
+
+
+def face_shapes(faces: xr.DataArray) -> xr.DataArray:
+    """The fields from the mean face to each face. Each is found on its own, so that no label enters it."""
+    frame = Frame.of(faces)
+    x, y = frame.face_coordinates()
+    # Different people match only in brows, eyes, nose and mouth. Hair and shading would lead the fit astray.
+    inner = 1 / (1 + ((x / 0.8) ** 2 + ((y - 0.5) / 1.05) ** 2) ** 6)
+    fine, coarse = frame.eye_distance / 48, frame.eye_distance / 10
+    detail = np.array([inner * (blur(face, fine) - blur(face, coarse)) for face in faces.values.copy()])
+    features = faces.copy(data=detail / detail.std(axis=(1, 2), keepdims=True))
+    return ffd(features.mean("sample", keep_attrs=True), features, points=425, bending=200)
 
 
 class ControlledStudy:
@@ -72,8 +85,7 @@ class ControlledStudy:
             case "borrowed smiles":
                 return self.neutral, warp(self.neutral, -self.smiles.values[self._shuffle])
             case "common shape":
-                # Each episode finds its own way to the mean face, so no label enters its field.
-                shapes = self.measure(self.neutral.mean("sample", keep_attrs=True), self.neutral)
+                shapes = face_shapes(self.neutral)
                 return warp(self.neutral, shapes), warp(self.steady, shapes)
         return self.neutral, self.steady
 
