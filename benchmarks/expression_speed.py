@@ -7,7 +7,7 @@ one probe in twenty against its whole gallery, half before and half after. Memor
 process. Growth is timed on galleries of one face a person, with 20 probes.
 
 `python -m benchmarks.expression_speed 100` is the paper's size and takes a few minutes; the default is 20
-people. Each size has tables of its own.
+people, at which the fits still weigh heavily against the few flows. Each size has tables of its own.
 """
 
 import resource

@@ -60,28 +60,25 @@ plots.explore(
 # $$
 #
 # Modes learnt from calm faces have never seen an open mouth, so they read it as a change of person. If the scream
-# pushes the probe mainly along one mode, we could listen less to that mode. Below, lower the weight of one mode or the
-# other until the ring around the probe first touches the right person.
+# pushes the probe mainly along one mode, we could listen less to that mode. Below, change the weight of mode 1 until
+# the ring around the probe touches the right person first.
 
 # %% tags=["hide-input"]
-for start in range(
-    0, len(gallery), 4
-):  # the first group of four in which a scream goes astray
+RATIOS = 2.0 ** np.arange(-3, 4)
+for start in range(len(gallery) - 3):  # look for a mistake that some weights would mend
     group = slice(start, start + 4)
     plane, names = si.PCA(2).fit(gallery[group]), gallery.person.values[group]
-    known, moved = (
-        plane.transform(gallery[group]).values,
-        plane.transform(probes[group]).values,
-    )
-    astray = names[
-        np.linalg.norm(known - moved[:, None], axis=2).argmin(axis=1) != range(4)
-    ]
+    known = plane.transform(gallery[group]).values
+    moved = plane.transform(probes[group]).values
+    across, up = (known - moved[:, None]).T
+    right = np.hypot(RATIOS[:, None, None] * across, up).argmin(axis=1) == range(4)
+    astray = names[~right[RATIOS == 1][0] & right.any(axis=0)]
     if len(astray):
         break
 
 
 def show_plane(who, ratio):
-    weights = np.array([ratio, 1]) / max(ratio, 1)
+    weights = np.array([ratio, 1])
     gaps = np.linalg.norm(weights * (known - moved[who]), axis=1)
     angles = np.linspace(0, 2 * np.pi, 121)
     ring = moved[who] + gaps.min() * np.stack([np.cos(angles), np.sin(angles)], 1) / weights
@@ -115,9 +112,9 @@ plots.explore(
     who=plots.slider(
         dict(zip(names, range(4), strict=True)), "Who screams", start=astray[0]
     ),
-    ratio=plots.slider(2.0 ** np.arange(-3, 4), "Mode 1 ÷ mode 2", start=1),
+    ratio=plots.slider(RATIOS, "Weight of mode 1", start=1),
     caption="Simulated. Four neutral faces in the plane of their first two modes, and one scream. "
-    "The group was picked because it holds a mistake.",
+    "The group was picked because it holds a mistake that weights can mend.",
     alt="Four labelled points, a fifth for the probe, and an ellipse around it that touches one.",
 )
 
@@ -224,7 +221,7 @@ plots.figure(
         mode="lines+markers",
     ),
     caption="Simulated. The published weights for a scream, and for a face that keeps still.",
-    alt="Two nearly identical curves, with a tall spike at one of the first modes.",
+    alt="Two nearly identical curves, with a tall spike at the first mode.",
 )
 
 # %% tags=["hide-input"]
@@ -232,10 +229,12 @@ shares = np.sort((on_modes * gaps) ** 2, axis=1)
 plots.say(
     f"The two curves correlate at {np.corrcoef(*shown.values())[0, 1]:.2f}, so the weights say little "
     f"about the scream. For the typical gallery face, a single one of the {len(modes)} modes supplies "
-    f"{np.median(shares[:, -1] / shares.sum(axis=1)):.0%} of the squared distance."
+    f"{np.median(shares[:, -1] / shares.sum(axis=1)):.1%} of the squared distance."
 )
 
 # %% [markdown]
+# That mode is overall brightness, so the rule ends up sorting people by little more than how light their picture is.
+#
 # There is a second flaw. The weights are not scaled, so a gallery face that has to move a long way to meet the probe
 # gets small weights, and with them a small distance. The rule rewards a bad fit.
 #
@@ -285,7 +284,7 @@ plots.say(
 #
 # - Flow shows which pixels an expression has moved, without knowing what the expression is.
 # - Projecting a weight map onto a subspace does not tell which modes are spoilt. Read literally, the published rule
-#   does worse than no weights on our data. The paper used other faces and another implementation of the flow, so this
+#   leaves PCA far worse off than no weights. The paper used other faces and another implementation of the flow, so this
 #   does not refute its figures.
 # - Weighting the pixels first, with weights of mean 1, does what was intended.
 #   [Leave one expression out](leave_one_out.py) tests it harder, and finds something better still.
@@ -303,7 +302,7 @@ for at, probe in enumerate(probes.values):
     gaps = np.tensordot(gallery.values - probe, modes, ([1, 2], [1, 2]))
     found += np.linalg.norm(on_modes * gaps, axis=1).argmin() == at
 plots.say(
-    f"No: it still misses {len(probes) - found} of {len(probes)}. The projection is the main fault."
+    f"It still misses {len(probes) - found} of {len(probes)}: the projection is the fault."
 )
 
 # %% [markdown]

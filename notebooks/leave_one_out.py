@@ -45,7 +45,7 @@ def show_split(person, left_out):
 
 plots.explore(
     show_split,
-    person=plots.slider(np.unique(faces.person)[:5], "Person"),
+    person=plots.slider(np.unique(faces.person)[:5], "Person", start="p02"),
     left_out=plots.slider(EXPRESSIONS, "Left out", start="scream"),
     columns=4,
     caption="Simulated. One person's four expressions in a first session (top) and a second "
@@ -217,33 +217,21 @@ plots.explore(
 # neutral face also enters mirrored. Our settings were chosen on the first 51 people; these are the other 51.
 
 # %%
-london = si.datasets.load_london(frame=si.Frame(96, 80, 32, 30)).isel(
-    sample=slice(51, None)
-)
-shots = {
-    "neutral": london.neutral,
-    "mirrored": london.neutral[..., ::-1],
-    "smile": london.apex,
-}
-photos = xr.concat(shots.values(), "sample")
-photos["expression"] = "sample", np.repeat(list(shots), 51)
+roomy, tight = si.Frame(96, 80, 32, 30), si.Frame(52, 42, 24, 9)
+london = si.datasets.load_london(frame=roomy).isel(sample=slice(51, None))
+photos = xr.concat([london.neutral, london.neutral[..., ::-1], london.apex], "sample")
+photos["expression"] = "sample", np.repeat(["neutral", "mirrored", "smile"], 51)
 
-rng, eyes, tight = (
-    np.random.default_rng(0),
-    si.Frame.of(photos).eyes,
-    si.Frame(52, 42, 24, 9),
-)
-misplaced = si.align(photos, eyes + rng.normal(0, 1, (len(photos), 2, 2)), tight)
+rng = np.random.default_rng(0)
+misplaced = si.align(photos, roomy.eyes + rng.normal(0, 1, (len(photos), 2, 2)), tight)
 versions = {
-    "well aligned": si.align(photos, eyes, tight),
+    "well aligned": si.align(photos, roomy.eyes, tight),
     "made hard": misplaced ** rng.uniform(0.8, 1.25, (len(photos), 1, 1)),
 }
-real = pd.concat(
-    si.leave_one_expression_out(images, models, expressions="smile", progress=False).assign(
-        design=name
-    )
-    for name, images in versions.items()
-)
+real = []
+for name, images in versions.items():
+    found = si.leave_one_expression_out(images, models, expressions="smile", progress=False)
+    real.append(found.assign(design=name))
 
 
 # %% tags=["hide-input"]
@@ -258,10 +246,14 @@ def show_real(ranks):
 
 
 plots.figure(
-    show_real(real),
+    show_real(pd.concat(real)),
     caption="Real: 51 London smiles at 52×42 pixels, with 95% intervals over people.",
-    alt="Two bar charts and a table. On the hard version every bar falls except local matching's.",
+    alt="Two bar charts and a table. On the hard version most bars fall, and local matching's stays.",
 )
+
+# %% [markdown]
+# On the hard version LDA holds up far better than PCA. The mirrored copy is spoilt independently of its original, which
+# teaches LDA what to ignore, and morphing then undoes the misplaced eyes. Local matching needs neither.
 
 # %% [markdown] tags=["needs-cmu"]
 # ## Real faces in sunglasses

@@ -1,5 +1,7 @@
 """Figures for matching across expressions."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -11,7 +13,7 @@ from ..matching.flow_weights import pixel_weights
 from ..matching.local import LocalMatcher, pose_distances
 from ..motion.flow import optical_flow
 from ..subspaces.base import Subspace
-from .charts import bars, chart
+from .charts import bars, curves
 from .panels import Panels
 from .pictures import Picture, colour_field, picture, scalar_map
 from .theme import GREEN
@@ -70,8 +72,14 @@ class WeightingSteps:
         else:
             weights = pixel_weights(lengths[face]) if weighting == "pixel" else np.ones_like(lengths[face])
             on_modes = np.tensordot(self.basis**2, weights) / (self.basis**2).sum(axis=(1, 2))
-        modes = chart("Mode", "Weight ÷ mean", title="Weight of each mode", y_range=(0, 6), height=190)
-        modes.add_bar(x=np.arange(len(on_modes)) + 1, y=(on_modes / on_modes.mean()).round(2))
+        shares = {"weight": (np.arange(len(on_modes)) + 1, (on_modes / on_modes.mean()).round(3))}
+        axes: dict[str, Any] = {
+            "title": "Weight of each mode",
+            "y_range": (0.01, 50),
+            "log_y": True,
+            "height": 200,
+        }
+        modes = curves(shares, "Mode", "Weight ÷ mean", mode="lines+markers", **axes).update_yaxes(dtick=1)
         pair = [
             *_pair(self.gallery[face], self.probes[probe]),
             colour_field(self.flows[probe][face], "Flow", limit=10, size=150),
@@ -130,5 +138,6 @@ def accuracy_bars(table: pd.DataFrame, title: str = "", *, spread: bool = False)
         .round(1)
         .assign(subspace=words.str[0], weighting=words.str[-1])
     )
-    axes = {"x_title": "Identified (%)", "x_range": (0, 105), "title": title, "height": 380}
-    return bars(rows, "subspace", "accuracy", interval=("low", "high"), group="weighting", **axes)
+    axes: dict[str, Any] = {"x_title": "Identified (%)", "x_range": (0, 105), "title": title, "height": 380}
+    figure = bars(rows, "subspace", "accuracy", interval=("low", "high"), group="weighting", **axes)
+    return figure.update_traces(offset=-0.1, width=0.2, selector={"name": "local"})  # beside its label
