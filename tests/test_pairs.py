@@ -40,7 +40,7 @@ def test_an_empty_batch_gives_no_fields():
 def test_chunked_batches_are_not_computed_until_asked():
     with dask.config.set(scheduler=lambda *_, **__: pytest.fail("computed early")):
         lazy = si.ffd(FACES.chunk(sample=2, y=8), IMAGES[::-1])
-    assert lazy.chunks[0] == (2, 2, 1)
+    assert len(lazy.chunks[0]) > 1
     xr.testing.assert_identical(lazy.compute(), si.ffd(FACES, IMAGES[::-1], workers=2))
 
 

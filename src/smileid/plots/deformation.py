@@ -24,8 +24,8 @@ def moved(image: Array, field: Array) -> xr.DataArray:
     >>> si.plots.moved(np.array([[0.0, 1.0, 0.0]]), np.full((1, 3), 1 + 0j)).values.round(2)
     array([[0., 0., 1.]], dtype=float32)
     """
-    forward = as_field(field).values
-    back = -forward
+    forward = xr.DataArray(as_field(field).values, dims=("part", "y", "x"))
+    back = -forward.values
     for _ in range(8):  # Half steps, because whole ones overshoot wherever the skin is stretched.
         back = (back - warp(forward, back).values) / 2
     return warp(image, back)
