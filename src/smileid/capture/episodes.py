@@ -19,7 +19,8 @@ from .video import Video
 THRESHOLD = 0.015
 EYE_COLUMNS = ["left_eye_x", "left_eye_y", "right_eye_x", "right_eye_y"]
 MARGIN_SECONDS = 0.3  # of rest on each side of a smile, in which to choose the neutral frame
-BRIEF_SECONDS, FADING_SECONDS = 0.5, 1.5
+BRIEF_SECONDS = 0.5  # a shorter dip does not end a smile
+FADING_SECONDS = 1.5  # how long the last quarter of a smile may take to go
 LONGEST_GAP_SECONDS = 2.0  # a face that is lost for longer ends its episode
 
 
@@ -36,18 +37,25 @@ def smile_curve(
     """Measure the strength of the smile through a video, in eye distances; NaN where the face is lost.
 
     The arguments are those of `find_episodes`. Up to 30 frames a second are measured, and 12.5 in more than
-    half a minute of video. Along `time` lie the coordinates `frame`, the tracked pupils, and the motions
+    12 s of video. Along `time` lie the coordinates `frame`, the tracked pupils, and the motions
     behind the strength, such as `corners_out`. See the chapter "Faces, alignment and episodes".
 
     Examples
     --------
+    >>> from PIL import Image
+    >>> clip = si.datasets.simulate_clips(1, 1, seed=14, frame_rate=10).isel(sample=0)
+    >>> for number, frame in enumerate(clip.frames.values):
+    ...     Image.fromarray(np.uint8(255 * frame)).save(folder / f"{number}.png")
+    >>> curve = si.smile_curve(folder, eyes=clip.eyes[0], frame_rate=10)
+    >>> bool(curve[0] < 0.005 < 0.03 < curve.max())
+    True
     """
     if not threshold > 0:
         raise ValueError(f"The threshold must be positive, in eye distances; got {threshold}.")
     source = Video(video, frame_rate)
     span = np.array(source.span(start, end))
     elapsed = source.times[span] - source.times[span[0]]
-    slots = np.floor(elapsed * (30 if elapsed[-1] <= 30 else 12.5) + 0.25)
+    slots = np.floor(elapsed * (30 if elapsed[-1] <= 12 else 12.5) + 0.25)
     numbers = span[np.diff(slots, prepend=-1) > 0]
     times = source.times[numbers]
     rate = (len(times) - 1) / np.ptp(times) if len(times) > 1 else 1.0
@@ -92,8 +100,8 @@ def find_episodes(
 ) -> pd.DataFrame:
     """Find each smile in a video, with its least expressive frame and its frame of greatest change.
 
-    A smile is both mouth corners held outward and upward of where they rest. The chapter "Faces, alignment
-    and episodes" explains it.
+    A smile is the corners of the mouth and the cheeks, held out and up from where they rest. The chapter
+    "Faces, alignment and episodes" explains it.
 
     Parameters
     ----------
@@ -117,12 +125,18 @@ def find_episodes(
 
     Examples
     --------
+    >>> from PIL import Image
+    >>> clip = si.datasets.simulate_clips(1, 1, seed=14, frame_rate=10).isel(sample=0)
+    >>> for number, frame in enumerate(clip.frames.values):
+    ...     Image.fromarray(np.uint8(255 * frame)).save(folder / f"{number}.png")
+    >>> len(si.find_episodes(folder, eyes=clip.eyes[0], frame_rate=10))
+    1
     """
     curve = smile_curve(
         video, start, end, eyes, eyes_frame=eyes_frame, frame_rate=frame_rate, threshold=threshold
     )
     table = curve.to_dataframe().reset_index().dropna()
-    # A nod or an open jaw can hide a smile's lift but not its width, so the width tells when the face is at rest.
+    # A nod or an open jaw can hide a smile's lift but not its width, so the width tells when it is over.
     table["width"] = np.maximum(table.corners_out, 0) + np.maximum(table.cheeks_out, 0)
     if start is None and end is None:
         runs = table.groupby((table.time.diff() > LONGEST_GAP_SECONDS).cumsum())

@@ -52,7 +52,7 @@ class Head:
         self.face.levels = [(frame, template, frame.face_coordinates()[1] > -0.12)]
 
     def _register(self, face: UpperFace, picture: np.ndarray, reach: int) -> None:
-        """Move the pupils to the remembered face, searching only if the match drops. A lost face has match 0."""
+        """Move the pupils to the remembered face, searching if the match drops. A lost face matches 0."""
         least = HELD if self.match else RECOGNISED
         eyes, match = face.follow(picture, self.eyes)
         if match < max(self.match - 0.15, least):

@@ -1,4 +1,4 @@
-"""How far each face of a recording has moved from the resting face of its time, and how much of that is a smile."""
+"""How far each face of a recording has moved from its resting face, and how much of that is a smile."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -18,10 +18,14 @@ FLOW = FlowSettings(ratio=0.5, warps=4, last_warps=2, sweeps=7, smoothness=2.0, 
 SYLLABLE_SECONDS = 0.4
 STRETCH_SECONDS = 20  # a stretch is measured against a resting face from itself and its two neighbours
 CANDIDATES = 48
-LEAST_FIT = 0.5  # the correlation with the resting mouth, after warping, below which a mouth is hidden
+# Correlations with the resting mouth after warping, below which it is hidden, or the flow may be astray.
+LEAST_FIT, GOOD_FIT = 0.5, 0.9
 
 X, Y = THUMBNAIL.face_coordinates()
 LOWER_FACE, EYE_BAND = (Y > 0.4) & (Y < 1.5) & (abs(X) < 0.7), (abs(Y) < 0.15) & (abs(X) < 0.75)
+MOUTH = np.exp(-(((X / 0.6) ** 2 + ((Y - 1.1) / 0.3) ** 2) ** 2))
+PULL = 0.13 * THUMBNAIL.eye_distance * np.exp(-(((abs(X) - 0.45) / 0.4) ** 2) - ((Y - 1) / 0.4) ** 2)
+BROAD_SMILE = PULL * np.array([np.tanh(X / 0.3), -np.tanh(abs(X) / 0.3 + 0.3)])
 
 
 def _spots(x: float, y: float, spread_x: float, spread_y: float) -> np.ndarray:
@@ -47,9 +51,10 @@ UNSEEN = np.full(len(MEASURES), np.nan)
 def smile_strength(readings: np.ndarray) -> np.ndarray:
     """The harmonic mean of a smile's three motions, which is small unless all of them are there."""
     corners_out, cheeks_out, corners_up, jaw_up = readings.T[:4]
-    # The corners follow a quarter of the jaw's motion. Opening it may excuse them, but not make a smile alone.
+    # The corners follow a quarter of the jaw's motion. Opening it may excuse them, but not make a smile.
     lift = corners_up + np.minimum(-jaw_up / 4, corners_out / 3)
-    return 1 / np.mean(1 / np.maximum([corners_out, cheeks_out, lift], 1e-9), axis=0)
+    unpursing = cheeks_out + lift < 0.7 * corners_out  # lips that relax from a purse move little else
+    return ~unpursing / np.mean(1 / np.maximum([corners_out, cheeks_out, lift], 1e-9), axis=0)
 
 
 def sustained(series: np.ndarray, rate: float) -> np.ndarray:
@@ -59,14 +64,33 @@ def sustained(series: np.ndarray, rate: float) -> np.ndarray:
 
 def chatter(readings: np.ndarray, held: np.ndarray) -> np.ndarray:
     """How much of a smile speech could fake, judged by the quick changes in the width of the mouth."""
-    return 2 * np.abs(readings - held)[:, 0]
+    return 2 * np.abs(readings - held)[:, 0].clip(max=0.02)  # a greater jump is a slip of the flow
+
+
+def _evened(face: np.ndarray) -> np.ndarray:
+    """Take out the exposure and the side that the light comes from, and dim the teeth, which mislead flow."""
+    face = face - MOUTH * np.maximum(face - 1.05 * face[LOWER_FACE].mean(), 0)
+    return face / (blur(face, 8.0) + np.float32(1))
+
+
+def _warped(face: np.ndarray, flow: np.ndarray) -> np.ndarray:
+    warp_into(face, flow[0], flow[1], out := np.empty_like(face))
+    return out
+
+
+def _fit(rest: np.ndarray, face: np.ndarray) -> tuple[float, np.ndarray]:
+    flow = flow_between(rest, face, FLOW)
+    a, b = (part - part.mean() for part in (rest[LOWER_FACE], _warped(face, flow)[LOWER_FACE]))
+    return a @ b / np.sqrt((a @ a) * (b @ b) + 1e-12), flow
 
 
 def _measure(rest: np.ndarray, face: np.ndarray) -> np.ndarray:
-    flow, back = flow_between(rest, face, FLOW), np.empty_like(face)
-    warp_into(face, flow[0], flow[1], back)
-    a, b = (part - part.mean() for part in (rest[LOWER_FACE], back[LOWER_FACE]))
-    if not a @ b > LEAST_FIT * np.sqrt((a @ a) * (b @ b)):
+    fit, flow = _fit(rest, face)
+    if fit < GOOD_FIT:  # a broad smile can lie beyond the flow's reach, so set out from one too
+        other_fit, remainder = _fit(rest, _warped(face, BROAD_SMILE))
+        if other_fit > fit - 0.05:  # a tie goes to the smile, which a neutral face would fit far worse
+            fit, flow = other_fit, BROAD_SMILE + remainder
+    if fit < LEAST_FIT:
         return UNSEEN
     change = np.abs(face - rest)
     return np.array([*WEIGHTS @ flow.ravel(), change[LOWER_FACE].mean(), change[EYE_BAND].mean()])
@@ -87,10 +111,10 @@ def _resting(faces: list[np.ndarray], seconds: float, threshold: float) -> np.nd
     if not clear.any():
         return typical
     sample, toward = sample[clear], toward[clear]
-    # The typical face is itself a smile if enough others must smile to reach it. Pursed lips do not count: their
-    # corners move much more out than up. A short clip may be nearly all smile; a conversation is not.
+    # The typical face is itself a smile if enough others must smile to reach it, and clearly lift their
+    # corners to do so. A short clip may be nearly all smile; a conversation is not.
     held = sustained(toward, len(sample) / seconds)
-    short_of = smile_strength(held) * (held[:, 2] > held[:, 0] / 2)
+    short_of = smile_strength(held) * (held[:, 2] > 2 / 3 * held[:, 0])
     gap = np.quantile(short_of, 1 - np.clip(seconds / 200, 0.05, 0.25))
     if gap >= threshold + chatter(toward, held).mean():
         return _most_typical(sample[short_of >= 0.8 * gap])
@@ -101,8 +125,7 @@ def _resting(faces: list[np.ndarray], seconds: float, threshold: float) -> np.nd
 
 def against_rest(faces: Iterable[np.ndarray | None], rate: float, threshold: float) -> Iterator[np.ndarray]:
     """Yield the `MEASURES` of thumbnails that come `rate` a second, holding only three stretches of them."""
-    # Dividing by the local brightness takes out the exposure and the side that the light comes from.
-    evened = (None if face is None else face / (blur(face, 8.0) + np.float32(1)) for face in faces)
+    evened = (None if face is None else _evened(face) for face in faces)
     stretches = iter(lambda: list(islice(evened, int(STRETCH_SECONDS * rate) + 1)), [])
     before: list[np.ndarray | None] = []
     current = next(stretches)

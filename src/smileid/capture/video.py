@@ -50,6 +50,14 @@ class Video:
     ----------
     times
         The second at which each frame is shown, from 0.
+
+    Examples
+    --------
+    >>> from PIL import Image
+    >>> for number in (1, 2, 10):
+    ...     Image.new("L", (8, 6), number).save(folder / f"{number}.png")
+    >>> [int(frame[0, 0]) for frame in Video(folder).stream([2, 0])]
+    [10, 1]
     """
 
     def __init__(self, path: str | PathLike[str], frame_rate: float = 25.0) -> None:

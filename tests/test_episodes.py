@@ -1,0 +1,165 @@
+import tracemalloc
+
+import av
+import numpy as np
+import pytest
+from scipy import ndimage
+
+import smileid as si
+from smileid.capture import head, resting_face
+from smileid.capture.episodes import EYE_COLUMNS
+from smileid.capture.video import Video
+
+RATE = 10
+CAMERA = si.Frame(128, 128, 36, 48)
+SCRIPT = [
+    ("blink", 0.2, 0.5),
+    ("speech", 0.6, 2.4),
+    ("purse", 2.6, 3.8),
+    ("turn", 4, 5.6),
+    ("smile", 6, 8.4),
+    ("smile", 9.2, 11.6),
+    ("speech", 9.8, 11),
+]
+
+
+@pytest.fixture(scope="module")
+def clip():
+    clips = si.datasets.simulate_clips(
+        1, 1, frame=CAMERA, seed=14, duration=12, frame_rate=RATE, script=SCRIPT
+    )
+    return clips.isel(sample=0)
+
+
+@pytest.fixture
+def film(tmp_path):
+    def write(frames, rate=RATE):
+        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.mp4"
+        with av.open(path, "w") as container:
+            stream = container.add_stream("libx264", rate=rate, options={"preset": "ultrafast", "crf": "18"})
+            stream.codec_context.height, stream.codec_context.width = frames[0].shape
+            for frame in np.uint8(255 * np.asarray(frames)):
+                container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "gray")))
+            container.mux(stream.encode())
+        return path
+
+    return write
+
+
+def assert_right_frames(episodes, strength, count):
+    assert len(episodes) == count
+    assert (np.asarray(strength)[episodes.neutral_frame] < 0.1).all()
+    assert (np.asarray(strength)[episodes.apex_frame] > 0.85).all()
+    for column in ("neutral_frame", "apex_frame"):
+        assert (episodes[column] / RATE).between(episodes.start - 1e-6, episodes.end + 1e-6).all()
+    assert (episodes.start.values[1:] >= episodes.end.values[:-1]).all()
+
+
+def test_smiles_are_told_from_blinks_speech_pursed_lips_and_turns(clip, film, monkeypatch):
+    monkeypatch.delattr(head, "find_faces")  # given eyes need no dlib
+    episodes = si.find_episodes(film(clip.frames.values), eyes=clip.eyes[0])
+    assert_right_frames(episodes, clip.strength, 2)
+    np.testing.assert_allclose(episodes[["start", "end"]], [[6, 8.4], [9.2, 11.6]], atol=0.5)
+    truth = clip.eyes.values[episodes.neutral_frame].reshape(-1, 4)
+    np.testing.assert_allclose(episodes[EYE_COLUMNS], truth, atol=1)
+
+
+@pytest.mark.parametrize("part", [np.s_[:60], np.s_[:1], np.s_[5:25], np.s_[20:45], np.s_[39:58]])
+def test_no_smile_gives_an_empty_table_of_the_same_form(clip, film, part):
+    episodes = si.find_episodes(film(clip.frames.values[part]), eyes=clip.eyes[part][0])
+    assert episodes.empty
+    assert list(episodes)[:5] == ["video", "start", "end", "neutral_frame", "apex_frame"]
+    assert episodes.apex_frame.dtype == int
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_clip_may_open_or_close_mid_smile_and_be_mostly_smile(clip, film, order):
+    part = clip.isel(time=([72] * 30 + list(range(72, 88)))[::order])
+    assert_right_frames(si.find_episodes(film(part.frames.values), eyes=part.eyes[0]), part.strength, 1)
+
+
+def test_a_moving_head_in_changing_light_is_followed(clip, film):
+    time = np.arange(clip.sizes["time"]) / RATE
+    shifts = np.stack([20 * np.sin(2 * time), 45 * np.sin(1.5 * time)], axis=1)
+    frames = [
+        ndimage.shift(np.pad(frame, 48, "edge"), shift, order=1, mode="nearest") * (1 - at / 200)
+        for at, (frame, shift) in enumerate(zip(clip.frames.values, shifts, strict=True))
+    ]
+    assert_right_frames(si.find_episodes(film(frames), eyes=clip.eyes[0] + 48), clip.strength, 2)
+
+
+def test_a_lost_face_is_found_again_elsewhere(clip, film):
+    here, there = (
+        np.pad(clip.frames.values, [(0, 0), (0, 0), side], "edge") for side in ((0, 128), (128, 0))
+    )
+    path = film([*here[:88], *np.full_like(here[:30], 0.5), *there[:20], *there[88:]])
+    strength = np.concatenate([clip.strength[:88], np.zeros(50), clip.strength[88:]])
+    assert_right_frames(si.find_episodes(path, eyes=clip.eyes[0]), strength, 2)
+    assert si.smile_curve(path, eyes=clip.eyes[0]).sel(time=slice(8.85, 11.75)).isnull().all()
+
+
+def test_a_span_gives_one_row_with_both_frames_inside(clip, film):
+    path = film(clip.frames.values)
+    for where in ({"eyes": clip.eyes[59]}, {"eyes": clip.eyes[0], "eyes_frame": 0}):
+        episodes = si.find_episodes(path, 5.9, 8.6, **where)
+        assert_right_frames(episodes, clip.strength, 1)
+        assert (episodes.start[0], episodes.end[0]) == (5.9, 8.6)
+    assert len(si.find_episodes(path, 0, 2, eyes=clip.eyes[0])) == 1
+
+
+def test_many_smiles_are_found_in_memory_that_does_not_grow(clip, film, monkeypatch):
+    monkeypatch.setattr(resting_face, "STRETCH_SECONDS", 5)
+    peaks = []
+    for laps in (2, 8):
+        path = film(np.tile(clip.frames.values, (laps, 1, 1)))
+        tracemalloc.start()
+        episodes = si.find_episodes(path, eyes=clip.eyes[0])
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+        assert_right_frames(episodes, np.tile(clip.strength, laps), 2 * laps)
+    assert (peaks[1] - peaks[0]) / (
+        6 * clip.sizes["time"]
+    ) < 1000  # bytes a frame; one thumbnail takes 10,000
+
+
+def test_bad_input_says_what_to_change(clip, film):
+    path, eyes = film(clip.frames.values[:5]), clip.eyes[0]
+    with pytest.raises(ValueError, match="outside the picture"):
+        si.find_episodes(path, eyes=eyes + 500)
+    with pytest.raises(ValueError, match="threshold must be positive"):
+        si.find_episodes(path, eyes=eyes, threshold=0)
+    with pytest.raises(ValueError, match="start before the end"):
+        si.find_episodes(path, 3, 4, eyes=eyes)
+    for given in (eyes, None):
+        with pytest.raises(ValueError, match=r"No face was found in .*\d.mp4"):
+            si.find_episodes(film(np.full((3, 128, 128), 0.5)), eyes=given)
+
+
+def test_a_real_smile(real_data):
+    (episode,) = si.find_episodes(real_data("clips") / "single_face.mp4").itertuples()
+    assert 0 <= episode.neutral_frame <= 12
+    assert 38 <= episode.apex_frame <= 64
+
+
+def test_a_real_face_that_arrives_late_and_mid_smile(real_data, film):
+    video = Video(real_data("clips") / "single_face.mp4")
+    backwards = [frame[:, 150:450] / 255 for frame in video.stream(range(60))][::-1]
+    (episode,) = si.find_episodes(film([0 * backwards[0]] * 10 + backwards, 30)).itertuples()
+    assert 10 <= episode.apex_frame <= 45
+    assert episode.neutral_frame >= 54
+
+
+def test_two_real_faces_are_refused(real_data, film):
+    (frame,) = Video(real_data("clips") / "single_face.mp4").read([0])
+    with pytest.raises(ValueError, match="2 faces of like size"):
+        si.find_episodes(film([np.tile(frame.values[:, 150:450], 2)]))
+
+
+def test_a_real_smile_that_is_spoken_through(real_data):
+    (episode,) = si.find_episodes(real_data("crema_d") / "1001_DFA_HAP_XX.flv").itertuples()
+    assert episode.neutral_frame < 30 < episode.apex_frame
+
+
+@pytest.mark.parametrize("mood", ["NEU", "SAD", "ANG", "FEA", "DIS"])
+def test_real_speech_is_no_smile(real_data, mood):
+    assert si.find_episodes(real_data("crema_d") / f"1001_DFA_{mood}_XX.flv").empty
