@@ -124,9 +124,9 @@ plots.explore(
 # ## Holding the head still
 #
 # Between the neutral frame $I_0$ and the apex $I_1$ the head moves too. We could find the eyes again in $I_1$, but as
-# you just saw, any error there reaches the mouth enlarged, where it passes for part of the smile. It is better to *register* the
-# two frames: find the shift, turn and scale $T$ under which they agree on a region $\Omega$ that smiles leave alone,
-# the eyes and the bridge of the nose:
+# you just saw, any error there reaches the mouth enlarged, where it passes for part of the smile. It is better to
+# *register* the two frames: find the shift, turn and scale $T$ under which they agree on a region $\Omega$ that smiles
+# leave alone, the eyes and the bridge of the nose:
 #
 # $$
 # \hat{T} = \arg\min_T \sum_{\mathbf{p} \in \Omega} \rho\big(I_1(T(\mathbf{p})) - I_0(\mathbf{p})\big). \tag{2}
@@ -235,9 +235,9 @@ plots.explore(
 # S(t) = \operatorname{median}_{0.4\,\mathrm{s}} \left[\frac{3}{1/a + 1/b + 1/c}\right] - \kappa(t). \tag{3}
 # $$
 #
-# The bracket counts as zero unless all three are positive, and $c$ is first corrected for the opening of the jaw. The
-# running median removes whatever is as brief as a syllable. The last term is twice the recent flicker of $a$, so a
-# talking face must smile more clearly than a silent one.
+# The bracket counts as zero if a reading is negative or $a$ dwarfs the others, as when pursed lips relax, and $c$ is
+# first corrected for the opening of the jaw. The running median removes whatever is as brief as a syllable. The last
+# term is twice the recent flicker of $a$, so a talking face must smile more clearly than a silent one.
 #
 # An *episode* runs from rest to rest around a peak of $S$ that passes a threshold. As in the smile paper, its *neutral
 # frame* is the least expressive one and its *apex* the one of greatest change. We measure both from the resting face,
@@ -245,7 +245,7 @@ plots.explore(
 
 # %%
 episodes = si.find_episodes(video, eyes=clip.eyes[0], frame_rate=10)
-episodes[["start", "end", "neutral_frame", "apex_frame", "strength"]].round(2)
+episodes[["start", "end", "neutral_frame", "apex_frame", "strength"]].round(3)
 
 # %% tags=["hide-input"]
 plots.figure(
@@ -308,8 +308,8 @@ plots.figure(
 #
 # ## Exercises
 #
-# **Exercise 1.** The mouth lies about 1.1 eye distances below the midpoint of the pupils. By Eq. 1, how far does it move
-# if one pupil is off by 1 px? Does the direction of the error matter?
+# **Exercise 1.** The mouth lies about 1.1 eye distances below the midpoint of the pupils. By Eq. 1, how far does it
+# move if one pupil is off by 1 px? Does the direction of the error matter?
 
 # %% tags=["solution"] jupyter={"source_hidden": true}
 lever = abs(0.5 + 1.1j)  # from the other pupil to the mouth, in eye distances
@@ -330,8 +330,8 @@ for threshold in (0.015, episodes.strength.mean(), 0.2):
 pd.Series(rows, name="Episodes start at (s)").rename_axis("Threshold").to_frame()
 
 # %% [markdown] tags=["solution"]
-# The simulator drew the same smile twice, but the second is spoken through. Speech adds to
-# $\kappa$ in Eq. 3, so that smile measures less and goes first.
+# The simulator drew the same smile twice, but the second is spoken through. Speech adds to $\kappa$ in Eq. 3, so that
+# smile measures a little less and goes first.
 #
 # **Exercise 3.** Delete the first four seconds, so that the video opens in the middle of a smile. Where can the neutral
 # frame of that smile be?

@@ -114,7 +114,7 @@ def _resting(faces: list[np.ndarray], seconds: float, threshold: float) -> np.nd
     # The typical face is itself a smile if enough others must smile to reach it, and clearly lift their
     # corners to do so. A short clip may be nearly all smile; a conversation is not.
     held = sustained(toward, len(sample) / seconds)
-    short_of = smile_strength(held) * (held[:, 2] > 2 / 3 * held[:, 0])
+    short_of = smile_strength(held) * (held[:, 2] > np.minimum(2 / 3 * held[:, 0], 2 * threshold))
     gap = np.quantile(short_of, 1 - np.clip(seconds / 200, 0.05, 0.25))
     if gap >= threshold + chatter(toward, held).mean():
         return _most_typical(sample[short_of >= 0.8 * gap])
