@@ -11,7 +11,6 @@ execute:
 
 html:
   favicon: book/static/icon.svg
-  use_multitoc_numbering: false # its extension would forbid running chapters in parallel
 
 latex:
   use_jupyterbook_latex: false

@@ -97,6 +97,8 @@ def offer_notebook(app, pagename, templatename, context, doctree):
 
 def spread_chapters(app, env, docnames):
     """Sphinx gives each process a run of pages, so mix the slow chapters evenly among the quick pages."""
+    # This extension forgets to say that it is safe, which would keep Sphinx to one process.
+    app.extensions["sphinx_multitoc_numbering"].parallel_read_safe = True
     ordered = sorted(docnames)
     docnames[:] = [name for start in range(5) for name in ordered[start::5]]
 
