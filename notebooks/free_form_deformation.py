@@ -34,7 +34,9 @@ def show_drag(right, up, spacing):
         bump((x - handle[0]) / spacing) * bump((y - handle[1]) / spacing)
     )
     field = shift[:, None, None] * weight
-    face = plots.picture(plots.moved(smile.neutral, field), "Drag the yellow point")
+    face = plots.picture(
+        plots.moved(smile.neutral, field), "The sliders drag the yellow point"
+    )
     others = handle + spacing * np.mgrid[-8:9, -8:9].reshape(2, -1).T
     return [
         face.points(others, plots.theme.SKY, 4)
@@ -229,6 +231,10 @@ plots.explore(
     alt="A smooth true field, a measured field, and a map of how much each patch grows.",
 )
 
+# %% [markdown]
+# Even the best setting leaves an error, as creases that darken still look like motion. On these drawn faces a field
+# somewhat stiffer than the default is the truer one.
+
 # %% [markdown] tags=["needs-london"]
 # ## On real faces
 #
@@ -297,11 +303,12 @@ pd.DataFrame(
 ).T.round(2)
 
 # %% [markdown] tags=["solution"]
-# A quarter of the eye distance gives 425 points. The last level lowers the residual much more than the error, because
-# much of what it fits is a change of shading.
+# A quarter of the eye distance gives 425 points. On these drawn faces the last level lowers the residual but *raises*
+# the error, because much of what it fits is a change of shading. It is the default because it explains real photos
+# far better: see [Results and benchmarks](../book/results.md).
 #
 # **Exercise 3.** Dim both pictures to a fifth of their brightness. Then dim only the apex, as a camera's automatic
-# exposure might. What happens to each cost's endpoint error?
+# exposure might. What happens to each cost's endpoint error? Count anything over 10 px as 10.
 
 # %% tags=["solution"] jupyter={"source_hidden": true}
 lights = {"As drawn": (1, 1), "Both dimmed": (0.2, 0.2), "Apex at 70%": (1, 0.7)}
@@ -315,7 +322,7 @@ pd.DataFrame(
         }
         for cost in ("published", "guarded")
     }
-).round(1)
+).clip(upper=10).round(1)
 
 # %% [markdown] tags=["solution"]
 # Dimming both changes nothing. Dimming one sends the published cost hunting for brighter skin, while the guarded cost

@@ -9,8 +9,8 @@
 # %% [markdown] tags=["needs-london"]
 # # 102 real smiles
 #
-# Drawn faces move as their simulator tells them to. What do real smiles look like as fields, and how do they differ from
-# one person to the next?
+# Drawn faces move as their simulator tells them to. What do real smiles look like as fields, and how do they differ
+# from one person to the next?
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -74,8 +74,8 @@ residual = (after / before).values
 folds = (si.jacobian(fields) <= 0).any(["y", "x"])
 plots.say(
     f"Of {len(fields)} fields, {folds.sum().item()} fold. The mean residual is "
-    f"{residual.mean():.2f}, and {residual[by_size[-34:]].mean():.1f} in the third of the "
-    f"sitters with the largest smiles."
+    f"{residual.mean():.2f}, and about {residual[by_size[-34:]].mean():.1f} in the third "
+    f"of the sitters with the largest smiles."
 )
 
 # %% [markdown]
@@ -144,8 +144,8 @@ plots.explore(
 # %% [markdown]
 # ## The ways in which smiles differ
 #
-# [Complex PCA](complex_pca.py) finds the few patterns, or *modes* $\mathbf{b}_k$, that best describe the departures from
-# the mean. We fit it inside the face's box, or it would spend its modes on hair. A mode enters a smile with a complex
+# [Complex PCA](complex_pca.py) finds the few patterns, or *modes* $\mathbf{b}_k$, that best describe the departures
+# from the mean. We fit it inside the face's box, or it would spend modes on hair. A mode enters a smile with a complex
 # weight, so it has an amplitude $a$, in standard deviations $\sqrt{\lambda_k}$, and a phase $\varphi$:
 #
 # $$
@@ -191,8 +191,8 @@ def show_mode(mode, amplitude, phase):
 plots.explore(
     show_mode,
     mode=plots.slider({str(mode + 1): mode for mode in range(4)}, "Mode"),
-    amplitude=plots.slider([0, 1, 2], "Amplitude a (σ)", start=2),
-    phase=plots.slider(range(0, 360, 45), "Phase φ (°)"),
+    amplitude=plots.slider([0, 1, 2], "Amplitude a (σ)", start=1),
+    phase=plots.slider(range(0, 360, 45), "Phase φ (°)", start=315),
     caption="Real modes on the average face. The phase turns all of a mode's arrows together.",
     alt="An average face with a changing smile, the mode in colour, and a cloud of points.",
 )
@@ -201,8 +201,8 @@ plots.explore(
 # ## What these photos cannot tell us
 #
 # The smiles differ, but that does not make them signatures. A signature must also *repeat*, and with one smile a person
-# we cannot see whether it does. The smiles are posed, where the smile paper's were spontaneous. A slight nod between the
-# photos stays in the field, and so does a trace of the face's own looks:
+# we cannot see whether it does. The smiles are posed, where the smile paper's were spontaneous. A slight nod between
+# the photos stays in the field, and so does a trace of the face's own looks:
 # [Is it really motion?](really_motion.py) measures that. To test repetition, bring
 # [your own recordings](own_recordings.py).
 #
@@ -222,6 +222,9 @@ direction = mean_smile[FACE].values / np.linalg.norm(mean_smile[FACE])
 pd.Series(
     {f"Mode {k + 1}": float(abs(np.vdot(model.components[k], direction))) for k in range(4)}
 ).round(1).to_frame("Likeness to the mean smile").T
+
+# %% [markdown] tags=["solution"]
+# Very nearly: what differs most between sitters is how broadly they smile. The shape of a smile lies in later modes.
 
 # %% [markdown]
 # **Exercise 2.** The shares of variance above were measured on the very smiles that made the modes. Fit ten modes to

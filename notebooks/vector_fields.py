@@ -47,13 +47,13 @@ plots.explore(
 #
 # A *field* gives each pixel $\mathbf{p} = (x, y)$ a displacement $\mathbf{d} = (u, v)$, in pixels. As in any picture,
 # $x$ grows to the right and $y$ grows downward, so a rising cheek has a *negative* $v$. In `smileid` a field is an
-# [xarray](https://xarray.dev) array whose dimensions have names. Labels such as `person` stay with it through every step.
+# xarray array whose dimensions have names. Labels such as `person` stay with it at each step.
 
 # %%
 smile = smiles.isel(sample=1)
 field = smile.field
 print(dict(field.sizes), "person:", field.person.item())
-field.isel(x=[44, 83], y=86).round(1).to_pandas().set_axis(
+field.isel(x=[44, 83], y=86).to_pandas().set_axis(
     ["Left mouth corner", "Right mouth corner"], axis="columns"
 ).astype(float).round(1)
 
@@ -92,7 +92,7 @@ plots.explore(
 # %% [markdown]
 # ## One complex number instead
 #
-# The smile paper ([Zafeiriou and Pantic, 2011](../book/bibliography.md#zafeiriou2011)) folds the two numbers into one,
+# The smile paper ([Zafeiriou and Pantic, 2011](../book/bibliography.md#zafeiriou2011)) joins the two numbers into one,
 #
 # $$
 # z = u + jv = |z| \, e^{j\theta}, \tag{2}
@@ -184,7 +184,7 @@ def show_folds(factor, sample):
 
 plots.explore(
     show_folds,
-    factor=plots.slider([0.5, 1, 2, 3, 4], "Exaggeration", start=1),
+    factor=plots.slider([1, 2, 3, 4, 6], "Exaggeration", start=1),
     sample=plots.slider({"A": 0, "B": 1, "C": 2}, "Person", start="B"),
     caption="Simulated. Red skin is stretched and blue skin is squeezed. Black marks a fold, "
     "where the grid's lines cross.",
@@ -211,9 +211,10 @@ plots.explore(
 
 # %% tags=["solution"] jupyter={"source_hidden": true}
 reversed_only = z.values[:, ::-1]
+right, wrong = (correlation(z, f).real for f in (-reversed_only.conj(), reversed_only))
 plots.say(
-    f"Against its mirror image the smile scores {correlation(z, -reversed_only.conj()).real:.2f}."
-    f" With only the columns reversed it scores {correlation(z, reversed_only).real:.2f}."
+    f"Against its mirror image the smile scores {right:.2f}. With only the columns "
+    f"reversed it scores {wrong:.2f}."
 )
 
 # %% [markdown]
@@ -238,5 +239,5 @@ pd.DataFrame(
 ).round(1)
 
 # %% [markdown] tags=["solution"]
-# A rigid motion changes no area, so $J = 1$ everywhere. Yet this slight roll moves the picture more than the smile does,
-# which is why [head motion is removed](faces.py) first.
+# A rigid motion changes no area, so $J = 1$ everywhere. Yet this slight roll moves the picture more than the smile
+# does, which is why [head motion is removed](faces.py) first.
