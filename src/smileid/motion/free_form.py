@@ -1,5 +1,6 @@
 """Free-form deformation. The chapter "B-splines and free-form deformation" explains it."""
 
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -24,6 +25,11 @@ def _plan(reference: xr.DataArray, points: int, cost: str, bending: float) -> Pl
     # Control points closer than a pixel would add work and nothing else.
     eye_distance = max(frame.eye_distance, 8.0)
     return Plan(eye_distance, frame.eye_row, POINTS.index(points) + 1, float(bending), cost == "published")
+
+
+def _field(plan: Plan, reference: np.ndarray, moving: np.ndarray) -> np.ndarray:
+    # A cluster gets this by name. A closure would carry the kernel by value, for each worker to recompile.
+    return solve(reference, moving, plan)[0]
 
 
 def ffd(
@@ -70,7 +76,7 @@ def ffd(
     """
     reference, moving = as_pair(reference, moving)
     plan = _plan(reference, points, cost, bending)
-    field = field_between(lambda a, b: solve(a, b, plan)[0], reference, moving, workers)
+    field = field_between(partial(_field, plan), reference, moving, workers)
     return field.assign_attrs(method="ffd", points=points, cost=cost, bending=bending)
 
 
