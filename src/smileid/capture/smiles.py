@@ -13,13 +13,13 @@ from tqdm.auto import tqdm
 
 from ..fields import IMAGE_DIMS
 from ..frames import STANDARD_FRAME, Frame
-from ..motion.free_form import ffd
 from ..motion.tracking import track_smile
 from ..parallel import thread_map
 from ..storage import FilePath
+from .acquisition import measure
 from .episodes import THRESHOLD
 from .jobs import Job, stacked
-from .manifests import FILES, NUMBERS, Episodes, as_manifest, filled_cells
+from .manifests import EYES, FILES, NUMBERS, Episodes, as_manifest, filled_cells
 
 FAILURE_COLUMNS = ["row", "person", "source", "start", "cause"]
 
@@ -111,10 +111,12 @@ def _run(
     **options: Any,
 ) -> xr.Dataset:
     table = as_manifest(episodes)
-    # A wrong setting shows here, and is not blamed on every recording.
-    trial = xr.DataArray(np.random.default_rng(0).random(frame.shape), dims=IMAGE_DIMS, attrs=frame.attrs)
-    settings = {} if track else ffd(trial, trial, **options).attrs
-    inspect.signature(track_smile if track else ffd).bind_partial(**options)
+    # A trial row shows a wrong setting, which must not be blamed on every recording.
+    trial = xr.DataArray(np.random.default_rng(0).random(STANDARD_FRAME.shape), dims=IMAGE_DIMS)
+    eyes = dict(zip(EYES, STANDARD_FRAME.eyes.ravel(), strict=True))
+    settings = {} if track else measure(eyes, trial, trial, frame, options, False)[1]["field"].attrs
+    if track:
+        inspect.signature(track_smile).bind_partial(**options)
     folder = None if results is None else Path(results).expanduser().absolute()
     if folder:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
