@@ -1,12 +1,14 @@
 """`ffd` beside elastix, SimpleITK and OpenCV's DIS; on two cores; and in a new process.
 
-One thread each, warm, through the public call; the shortest of several runs. The pair is a London face that
-played no part in choosing the settings, under a known smile-like motion. Errors are endpoint errors.
+One thread each, warm, through the public call; the least processor time of several runs. The pair is a
+London face that played no part in choosing the settings, under a known smile-like motion. Errors are endpoint
+errors. The figures for two cores and for a new process are wall times, and need an idle machine.
 """
 
 import subprocess
 import sys
 from functools import partial
+from time import process_time
 
 import numpy as np
 
@@ -32,10 +34,16 @@ def _pair(side):
 def _beside_peers(side):
     *pair, truth = _pair(side)
     runs = {"ffd": (si.ffd, 40), "OpenCV DIS, full size": (METHODS["OpenCV DIS, full size"], 10)}
-    runs |= {"SimpleITK": (simple_itk, 1), "elastix": (partial(run_elastix, white=255), 2)}
-    results = {name: method(*pair) for name, (method, _) in runs.items()}
+    runs["elastix"] = partial(run_elastix, white=255), 3
+    if side == 128:  # It reads every pixel at every step, and is too slow at the larger size.
+        runs["SimpleITK"] = simple_itk, 1
+    results, times = {}, {}
+    for name, (method, repeats) in runs.items():
+        for _ in range(repeats):
+            start = process_time()
+            results[name] = method(*pair)
+            times[name] = min(process_time() - start, times.get(name, np.inf))
     results["elastix"] = elastix_field(results["elastix"], truth.shape[1:])
-    times = {name: harness.seconds(partial(run, *pair), n, warm_up=False) for name, (run, n) in runs.items()}
     return [
         {
             "size": f"{side}×{side}",
