@@ -41,10 +41,10 @@ def decode(path: Path) -> None:
 def main() -> None:
     pair = si.datasets.load_london(frame=STAGE).isel(sample=SITTER)
     faces = list(stage(pair.neutral.values, pair.apex.values, SCRIPT, 25, seed=100))
-    away = faces[:100] + [faces[0][::-1, :30].repeat(5, axis=1)[:, : STAGE.width]] * 500
+    away = faces[:100] + [faces[0][::-1, :30].repeat(5, axis=1)[:, : STAGE.width]] * 300
     cases = [
         ("720p, 25 fps", faces, 720, 25, 1),
-        ("720p, 25 fps", faces, 720, 25, 20),
+        ("720p, 25 fps", faces, 720, 25, 10),
         ("720p, 25 fps, room empty after 4 s", away, 720, 25, 1),
         ("1080p, 50 fps", faces, 1080, 50, 2),
     ]

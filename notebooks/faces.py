@@ -232,7 +232,7 @@ plots.explore(
 # A harmonic mean is small unless all of its terms are large, which is the "and" that we need:
 #
 # $$
-# S(t) = \operatorname{median}_{0.4\,\mathrm{s}} \left[\frac{3}{1/a + 1/b + 1/c}\right] - \kappa(t). \tag{3}
+# S = \underset{0.4\,\mathrm{s}}{\operatorname{med}} \left[\frac{3}{1/a + 1/b + 1/c}\right] - \kappa. \tag{3}
 # $$
 #
 # The bracket counts as zero if a reading is negative or $a$ dwarfs the others, as when pursed lips relax, and $c$ is
