@@ -66,7 +66,10 @@ def london(folder: Path) -> Iterator[dict]:
             frames = stage(faces.neutral.values[at], faces.apex.values[at], script, RATE, at)
             episodes = si.find_episodes(write_video(folder / f"{at} {kind}.mp4", frames, RATE))
             name = f"London, {'first' if at < 51 else 'other'} 51, staged: {kind}"
-            rows.append({"videos": name, "person": at, **judge(episodes, smile_level(script, RATE))})
+            covers = [span for action, *span in script if action == "cover"]
+            covered = sum((episodes.apex_frame / RATE).between(*span).sum() for span in covers)
+            outcome = judge(episodes, smile_level(script, RATE))
+            rows.append({"videos": name, "person": at, "covered": covered, **outcome})
         return rows
 
     for rows in thread_map(person, range(faces.sizes["sample"])):
@@ -132,6 +135,7 @@ def summary(name: str, videos: pd.DataFrame) -> dict[str, object]:
         "Found (%)": share(smiles.found, smiles.person),
         "With the right frames": "–" if videos.right.isna().any() else int(videos.right.sum()),
         "False": videos.false.sum(),
+        "Of which on a covered mouth": int(videos.covered.sum()),
         "Videos with a false one (%)": share(videos.false > 0, videos.person),
     }
 
