@@ -13,6 +13,7 @@ import xarray as xr
 
 import smileid as si
 from smileid.evaluation.metrics import rate_interval
+from smileid.matching.verifier import Decision
 
 from .harness import report
 
@@ -99,6 +100,14 @@ def candidates():
         }
 
 
+def answer(decide, *arguments):
+    """A verifier's answer; a probe that it refuses to score counts as turned away."""
+    try:
+        return decide(*arguments)
+    except si.NoSmileError:
+        return Decision(False, -np.inf, 0)
+
+
 def verifier_rates():
     """Three verifiers for each rate, each attacked once by each of 100 strangers in every client's name."""
     strangers, rates = cohort(110, people=100, episodes=100), (0.05, 0.01, 0.003)
@@ -108,11 +117,14 @@ def verifier_rates():
         enrolled, later = fields[fields.session != "s4"], fields[fields.session == "s4"]
         verifiers = [si.Verifier(rate).enrol(enrolled) for rate in rates]
         scores = np.array(
-            [[verifiers[0].verify(field, name).score for name in verifiers[0].people] for field in strangers]
+            [
+                [answer(verifiers[0].verify, field, name).score for name in verifiers[0].people]
+                for field in strangers
+            ]
         )
-        own = np.array([verifiers[0].verify(field, field.person).score for field in later])
+        own = np.array([answer(verifiers[0].verify, field, field.person).score for field in later])
         for rate, verifier in zip(rates, verifiers, strict=True):
-            named = [verifier.identify(field).person is not None for field in strangers]
+            named = [bool(answer(verifier.identify, field)) for field in strangers]
             counts[rate].append(
                 (scores >= verifier.threshold, own < verifier.threshold, named, later.person.values)
             )

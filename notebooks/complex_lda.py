@@ -160,8 +160,8 @@ print(si.compare_claims(ours, claims_of(side_by_side, si.LDA())))
 
 # %% [markdown]
 # Twelve people give a wide interval. [Results and benchmarks](../book/results.md) repeats the comparison on
-# several cohorts, where the complex form shows no advantage. It is a convenient notation, not a better model, and our
-# own method does without it.
+# larger cohorts, and again finds no difference beyond chance. The complex form is a convenient notation; we see no sign
+# that it is a better model.
 #
 # ## What we learned
 #

@@ -158,9 +158,12 @@ class Verifier:
             raise ValueError(f"Pass one field at a time, such as `fields[0]`, not {len(probe)}.")
         # A smile is both large enough and, where the enrolled ones share a direction, in that direction.
         everyone = np.vstack([enrolled, shape_part(probe)])
-        for measure in (np.linalg.norm(everyone, axis=1), everyone @ enrolled.mean(axis=0)):
+        for measure, least in (
+            (np.linalg.norm(everyone, axis=1), 0.4),
+            (everyone @ enrolled.mean(axis=0), 0.25),
+        ):
             faint = np.percentile(measure[:-1], 5)
-            if faint > 0 and measure[-1] < 0.4 * faint:
+            if faint > 0 and measure[-1] < least * faint:
                 raise NoSmileError(
                     "This field shows no smile, so it was not scored. Check its neutral and apex frames."
                 )
