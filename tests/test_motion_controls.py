@@ -100,12 +100,17 @@ def test_the_same_smile_is_the_mean_one_and_borrowed_ones_are_not_ones_own(study
     assert length(borrowed - study.smiles) > length(study.smiles - mean)
 
 
-def test_a_common_shape_brings_faces_together_and_keeps_the_smile(study):
-    def mouth_rows(faces):
-        return faces[:, 78:108, 56:72].mean("x").argmin("y")
+def test_a_known_difference_of_shape_is_taken_out(faces):
+    x, y = si.Frame().face_coordinates()
+    stretched = si.warp(faces.neutral.values[10], np.multiply.outer([-3, -1, 1, 3], 0.5 * x + 1j * y.clip(0)))
+    before, after = (
+        float(pictures[:, 30:105, 36:92].std("sample").mean())
+        for pictures in (stretched, si.warp(stretched, face_shapes(stretched)))
+    )
+    assert after < 0.4 * before
 
-    neutral, _ = study.pair("common shape")
-    assert mouth_rows(neutral).std() < 0.5 * mouth_rows(study.neutral).std()
+
+def test_a_common_shape_distorts_no_face_and_keeps_the_smile(study):
     assert si.jacobian(face_shapes(study.neutral)).min() > 0.5
     before, after = (fields.mean("sample") for fields in (study.smiles, study.fields("common shape")))
     assert length(after - before) < 0.3 * length(before)
