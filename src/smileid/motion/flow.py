@@ -1,6 +1,7 @@
 """Black–Anandan optical flow, found coarse to fine. The chapter "Robust optical flow" explains it."""
 
 import math
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -120,6 +121,11 @@ def flow_between(reference: np.ndarray, moving: np.ndarray, settings: FlowSettin
     return flow
 
 
+def _flow(settings: FlowSettings, reference: np.ndarray, moving: np.ndarray) -> np.ndarray:
+    """dask sends this by name. A lambda would carry the kernel along, and each worker would compile it."""
+    return flow_between(reference, moving, settings)
+
+
 def optical_flow(
     reference: Array,
     moving: Array,
@@ -169,5 +175,5 @@ def optical_flow(
     if penalty == "quadratic":
         settings = settings._replace(smoothness=QUADRATIC_SMOOTHNESS, robustness=0.0)
     settings = settings._replace(smoothness=settings.smoothness * float(smoothness))
-    flow = field_between(lambda a, b: flow_between(a, b, settings), *as_pair(reference, moving), workers)
+    flow = field_between(partial(_flow, settings), *as_pair(reference, moving), workers)
     return flow.assign_attrs(method="optical_flow", preset=preset, penalty=penalty, smoothness=smoothness)
