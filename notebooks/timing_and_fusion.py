@@ -282,8 +282,8 @@ for name, fields in parts.items():
 # the smile all but gone, people are still told apart far better than by chance. The drift of Eq. 1 is not random. It
 # depends on a face's edges, hair and texture, as Figure 2 shows outside the cheeks. So appearance has leaked into a
 # measure of motion, and a gain from the track cannot be credited to dynamics. Five timing features leave far less room
-# for such a leak.
-# [Is it really motion?](really_motion.py) puts the two-frame field through tests of this kind.
+# for such a leak. The two-frame field behind our motion score is not free of it either, as
+# [Is it really motion?](really_motion.py) shows.
 #
 # ## What the simulator put there
 #
@@ -351,10 +351,10 @@ plots.explore(
 #
 # ## What we learned
 #
-# - Adding up the flow between neighbouring frames follows a smile through time, and a fitted trapezoid gives its phases.
-# - A few durations say far less about a person than a whole field does, at the amount of style that we simulate.
-# - Fusion pays when two scores are of like quality and fail on different claims. Its weights must be learned on other
-#   people, and its gain must pass a paired comparison.
+# - Adding up the flow between neighbouring frames follows a smile, and a fitted trapezoid gives its phases.
+# - At the amount of style that we simulate, timing beats chance but adds nothing clear to the apex field.
+# - Fusion can pay when two scores are of like quality and fail on different claims. Its weights must be learned on
+#   other people, and its gain must pass a paired comparison.
 # - A tracked field carries the look of a face as well as its motion, so check any gain against a control.
 # - All of this tests the tools. It is no evidence about the timing of real smiles.
 #
