@@ -1,8 +1,8 @@
 """How well each method verifies, on simulated cohorts that played no part in choosing any of them.
 
-Each row pools two cohorts of 22 people and 563 episodes, with four impostor groups. Fields are measured from the
-pictures unless the row says otherwise. The paper's figure is the best of its PCA (all modes) and its LDA, under a
-global or a person-specific threshold. Intervals are 95%, over people.
+Each row pools two cohorts of 22 people and 563 episodes, with four impostor groups. Fields are measured from
+the pictures unless the row says otherwise. The paper's figure is the best of its PCA (all modes) and its LDA,
+under a global or a person-specific threshold. Intervals are 95%, over people.
 """
 
 from functools import cache

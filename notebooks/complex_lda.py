@@ -86,8 +86,8 @@ dict(model.transform(held_out).sizes)
 # ## Too good to be true
 #
 # $\mathbf{S}_w$ cannot be inverted as it stands: $n$ smiles give it rank $n - C$, in a space of thousands. The smile
-# paper follows [Fisherfaces](../book/bibliography.md#belhumeur1997) and first keeps $n - C$ principal components. That makes
-# the inverse exist, but only just. In some of those directions the training smiles happen not to vary at all, LDA
+# paper follows [Fisherfaces](../book/bibliography.md#belhumeur1997) and first keeps $n - C$ principal components. That
+# makes the inverse exist, but only just. In some of those directions the training smiles happen not to vary at all, LDA
 # seizes on exactly those, and the next smile varies in them like any other.
 #
 # The cure is to trust the estimate less. *Shrinkage* blends it with a sphere of the same size,
@@ -150,8 +150,8 @@ print(si.compare_claims(published, ours))
 # The smile paper takes it for granted. The alternative is to lay $u$ and $v$ side by side as twice as many real
 # features. The two differ in one assumption. A complex scatter matrix cannot tell a pattern from its quarter turn, so
 # it acts as if every training smile had also been seen turned by 90°. That doubles the data if faces move that way, and
-# blurs it if they do not. Renaming the `component` dimension hides the field's nature from `smileid`, and gives the real
-# version.
+# blurs it if they do not. Renaming the `component` dimension hides the field's nature from `smileid`, and gives the
+# real version.
 
 # %%
 side_by_side = fields.rename(component="part")

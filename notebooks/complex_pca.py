@@ -107,8 +107,8 @@ print(f"|inner product| = {abs(np.vdot(first, model.components[0])):.6f}")
 # ## Amplitude and phase
 #
 # Why did that check need an absolute value? If $\mathbf{b}$ is an eigenvector, so is $e^{j\theta}\mathbf{b}$, which is
-# the same field with every arrow turned by $\theta$. So that figures repeat, `smileid` turns each mode until its longest
-# arrow points to the right.
+# the same field with every arrow turned by $\theta$. So that figures repeat, `smileid` turns each mode until its
+# longest arrow points to the right.
 #
 # A code is complex for the same reason. Its *amplitude* says how much of the mode to add, and its *phase* says how far
 # to turn the arrows first. Set the phase to 180° and the mode is subtracted. Then try 90°, where a pull outward

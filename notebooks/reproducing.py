@@ -77,12 +77,11 @@ plots.explore(
 # %% [markdown]
 # ## The smile paper
 #
-# [Zafeiriou and Pantic](../book/bibliography.md#zafeiriou2011) used 563 spontaneous smiles and laughs of 22 people, from
-# what became [MAHNOB Laughter](../book/bibliography.md#petridis2013). We could not confirm that database's column
-# headers or video names, so there is no loader to guess them. Copy its episodes into a
-# [manifest](../book/formats.md) with four columns: `person`, `video`, and `start` and `end` in seconds. A session called
-# `S001-001` belongs to person `S001`. Keep only the spontaneous episodes, and add a `session` column if you also want
-# folds by day.
+# [Zafeiriou and Pantic](../book/bibliography.md#zafeiriou2011) used 563 spontaneous smiles and laughs of 22 people,
+# from what became [MAHNOB Laughter](../book/bibliography.md#petridis2013). We could not confirm that database's column
+# headers or video names, so there is no loader to guess them. Copy its episodes into a [manifest](../book/formats.md)
+# with four columns: `person`, `video`, and `start` and `end` in seconds. A session called `S001-001` belongs to person
+# `S001`. Keep only the spontaneous episodes, and add a `session` column if you also want folds by day.
 #
 # The function measures each episode twice: with the published cost, and with ours. The frames and the eyes are found
 # automatically, where the authors chose them by hand; to use your own, add their columns to the manifest.
@@ -121,7 +120,8 @@ plots.figure(
 )
 
 # %% [markdown]
-# With the real recordings, name your manifest here. Finished episodes are kept beside it, so an interrupted run resumes.
+# With the real recordings, name your manifest here. Finished episodes are kept beside it, so an interrupted run
+# resumes.
 
 # %% tags=["lab-only"]
 manifest = ""  # for example "/data/mahnob/episodes.csv"
@@ -131,8 +131,8 @@ if manifest:
     )
 
 # %% [markdown]
-# What would count as agreement? The paper gives no interval. Even if its $n = 563$ episodes were independent, a rate $e$
-# would have the standard error
+# What would count as agreement? The paper gives no interval. Even if its $n = 563$ episodes were independent, a rate
+# $e$ would have the standard error
 #
 # $$
 # \sigma = \sqrt{e(1 - e)/n}, \tag{1}
@@ -167,8 +167,9 @@ plots.explore(
 #
 # [Zhang and Martínez](../book/bibliography.md#zhang2004) used 100 people of the
 # [AR database](../book/bibliography.md#martinez1998). The loader expects its cropped version, a folder of files such as
-# `M-001-01.bmp`. The paper shows most of its results only as bars. Its text gives two numbers, both for screams: about 84%
-# for weighted LDA, and at most 70% for every other method. It does not say which of the two experiments they belong to.
+# `M-001-01.bmp`. The paper shows most of its results only as bars. Its text gives two numbers, both for screams: about
+# 84% for weighted LDA, and at most 70% for every other method. It does not say which of the two experiments they belong
+# to.
 
 
 # %%

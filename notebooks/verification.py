@@ -40,10 +40,10 @@ plots.explore(
 # %% [markdown]
 # ## Who is tested on what
 #
-# Two things must be kept from the method while it trains: the smiles on which it will be tested, and the impostor, since
-# real impostors do not enrol first. [Zafeiriou and Pantic](../book/bibliography.md#zafeiriou2011) deal each person's
-# smiles into five *folds*. For each fold, each person in turn is the impostor, and the other 21 are *clients*. That makes
-# 110 separate fits. Step through them.
+# Two things must be kept from the method while it trains: the smiles on which it will be tested, and the impostor,
+# since real impostors do not enrol first. [Zafeiriou and Pantic](../book/bibliography.md#zafeiriou2011) deal each
+# person's smiles into five *folds*. For each fold, each person in turn is the impostor, and the other 21 are *clients*.
+# That makes 110 separate fits. Step through them.
 
 # %% tags=["hide-input"]
 turns = claims["PCA"].drop_duplicates(["fold", "person", "genuine", "rotation"])
@@ -62,7 +62,8 @@ plots.explore(
 # and the best match is its *score*:
 #
 # $$
-# s = \max_{i \in r} \frac{\operatorname{Re}(\mathbf{y}^H\mathbf{y}_i)}{\lVert\mathbf{y}\rVert\,\lVert\mathbf{y}_i\rVert}.
+# s = \max_{i \in r}
+# \frac{\operatorname{Re}(\mathbf{y}^H\mathbf{y}_i)}{\lVert\mathbf{y}\rVert\,\lVert\mathbf{y}_i\rVert}.
 # \tag{1}
 # $$
 #
@@ -95,9 +96,9 @@ table.groupby("genuine").head(2)[["fold", "person", "claimed", "genuine", "score
 # \tau_r = o(r)_{(Q)}, \tag{4}
 # $$
 #
-# and sweeps $Q$ in place of $\tau$. It does not say what the list holds. We read it as the scores of the *other* clients'
-# training smiles against client $r$, and since those lists differ in length, we sweep $Q$ as a share of the list. That
-# share is the claims' `quantile` column.
+# and sweeps $Q$ in place of $\tau$. It does not say what the list holds. We read it as the scores of the *other*
+# clients' training smiles against client $r$, and since those lists differ in length, we sweep $Q$ as a share of the
+# list. That share is the claims' `quantile` column.
 
 # %% tags=["hide-input"]
 rules = {"one for all": "score", "one a client": "quantile"}
@@ -193,9 +194,12 @@ plots.figure(
 )
 
 # %% [markdown]
-# Here the papers' LDA is no better than PCA, the reverse of what the smile paper found. That does not refute the paper,
-# whose data we lack. It shows how much the outcome depends on the data, and ours is whatever the simulator makes it.
-# Turn up how much a person's smiles vary, and then test only on other days than those of training.
+# Do not read these low rates as proof that a smile is personal. A measured field also carries the shape of the face
+# that made it, and [Is it really motion?](really_motion.py) shows that this accounts for most of the success here.
+#
+# On this cohort the papers' LDA is no better than PCA, the reverse of what the smile paper found. That does not refute
+# the paper, whose data we lack. It shows how much the outcome depends on the data, and ours is whatever the simulator
+# makes it. Turn up how much a person's smiles vary, and then test only on other days than those of training.
 
 # %% tags=["hide-input"]
 sweep = {}

@@ -4,7 +4,8 @@ import numpy as np
 from numba import njit
 
 # Cached so that a new process starts at once; without the GIL so that threads can share a batch.
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+# Inlined, or a caller would run whichever compiled copy of a kernel was loaded first, and round differently.
+kernel = njit(cache=True, nogil=True, fastmath=True, forceinline=True, error_model="numpy")
 
 
 @kernel

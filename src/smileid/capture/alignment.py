@@ -41,8 +41,8 @@ def check_eyes(eyes: np.ndarray, image: np.ndarray) -> None:
         )
     if -across > abs(down):
         raise ValueError(
-            f"The eyes {eyes.tolist()} would turn the face upside down. The left eye is the one on the left of "
-            "the picture: swap them, or turn the picture upright."
+            f"The eyes {eyes.tolist()} would turn the face upside down. The left eye is the one on the "
+            "left of the picture: swap them, or turn the picture upright."
         )
 
 
@@ -108,7 +108,7 @@ def align_pair(
     moved, match = upper.find(smiling, guess, reach=2.0 if apex_eyes is None else 0.5)
     if not match >= LEAST_MATCH:
         raise ValueError(
-            "The neutral picture's upper face was not found in the smiling one. Check the eyes, and that both "
-            "pictures show the same person from the same side, at about the same place and size."
+            "The neutral picture's upper face was not found in the smiling one. Check the eyes, and that "
+            "both pictures show the same person from the same side, at about the same place and size."
         )
     return face, align(apex, moved, frame)

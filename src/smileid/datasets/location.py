@@ -16,7 +16,7 @@ def locate(name: str, folder: FilePath | None, how_to_get_it: str) -> Path:
     path = data_folder() / name if folder is None else Path(folder).expanduser()
     if not path.is_dir():
         raise FileNotFoundError(
-            f"There is no folder {path}. {how_to_get_it} If you have the data already, pass its folder, or set "
-            f"SMILEID_DATA to the folder that holds {name!r}."
+            f"There is no folder {path}. {how_to_get_it} If you have the data already, pass its folder, or "
+            f"set SMILEID_DATA to the folder that holds {name!r}."
         )
     return path

@@ -22,7 +22,7 @@ def read_landmarks(path: Path) -> np.ndarray:
 
 
 def load_london(folder: FilePath | None = None, frame: Frame = STANDARD_FRAME) -> xr.Dataset:
-    """Load the London pairs as aligned `neutral` and `apex` faces, with `person` and self-reported `ethnicity`.
+    """Load the London pairs as aligned `neutral` and `apex` faces, with `person` and `ethnicity`.
 
     The neutral photo is aligned by the set's own pupils and the smiling one by registering the upper face, so
     dlib is not needed. A pair that cannot be read is left out with a warning. See "102 real smiles".

@@ -1,7 +1,6 @@
 """The weighting paper's protocol. The chapter "Leave one expression out" explains it."""
 
 import copy
-import hashlib
 import warnings
 from collections.abc import Mapping, Sequence
 
@@ -12,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
 from ..matching.expression import WEIGHTINGS, Matcher, as_faces
+from ..matching.folds import fingerprints
 from ..parallel import thread_map
 from ..subspaces.base import Subspace
 from ..subspaces.samples import labels_of
@@ -22,7 +22,7 @@ def _splits(
     faces: xr.DataArray, labels: pd.DataFrame, enrolled: np.ndarray, expressions: Sequence[str]
 ) -> list[tuple[pd.Index, pd.Index]]:
     """The gallery and the probes for each expression that is left out."""
-    content = pd.Series([hashlib.sha256(face.tobytes()).digest() for face in faces.values])
+    content = pd.Series(fingerprints(faces.values))
     splits, copies, strangers = [], 0, 0
     for expression in expressions:
         probes = labels["expression"] == expression

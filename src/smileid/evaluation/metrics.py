@@ -36,7 +36,7 @@ def rate_interval(outcomes: ArrayLike, person: ArrayLike, seed: int = 0) -> tupl
 
 
 class _Sweep:
-    """Two sets of scores, placed once among the thresholds so that any weighting of them is counted quickly."""
+    """Two sets of scores, placed once among the thresholds so that any weighting is quick to count."""
 
     def __init__(self, genuine: ArrayLike, impostor: ArrayLike) -> None:
         sets = {"genuine": np.ravel(genuine).astype(float), "impostor": np.ravel(impostor).astype(float)}
@@ -167,10 +167,15 @@ class ErrorRates:
         )
 
     def __repr__(self) -> str:
+        eer, far, frr = map(
+            _percent,
+            (self.eer, self.far, self.frr),
+            (self.eer_interval, self.far_interval, self.frr_interval),
+        )
         lines = [
-            f"EER {_percent(self.eer, self.eer_interval)}, from {self.episodes:,} episodes of {self.people:,} people",
-            f"FAR {_percent(self.far, self.far_interval)}: {self.false_accepts:,} of {self.impostor_claims:,} claims",
-            f"FRR {_percent(self.frr, self.frr_interval)}: {self.false_rejects:,} of {self.genuine_claims:,} claims",
+            f"EER {eer}, from {self.episodes:,} episodes of {self.people:,} people",
+            f"FAR {far}: {self.false_accepts:,} of {self.impostor_claims:,} claims",
+            f"FRR {frr}: {self.false_rejects:,} of {self.genuine_claims:,} claims",
         ]
         if failed := self.failures_to_acquire:
             lines.append(
@@ -232,7 +237,8 @@ class Comparison:
 
     def __repr__(self) -> str:
         low, high = (100 * end for end in self.interval)
-        return f"EER {self.first:.1%} against {self.second:.1%}: {100 * self.difference:+.1f} points ({low:+.1f} to {high:+.1f})"
+        change = f"{100 * self.difference:+.1f} points ({low:+.1f} to {high:+.1f})"
+        return f"EER {self.first:.1%} against {self.second:.1%}: {change}"
 
 
 def compare_claims(first: pd.DataFrame, second: pd.DataFrame, *, seed: int = 0) -> Comparison:

@@ -42,8 +42,8 @@ def _assign_folds(samples: xr.DataArray, people: np.ndarray, folds: Folds, seed:
     counts = distinct_per_person(people, copies)
     if counts.min() < 2:
         raise ValueError(
-            "Each person needs at least two different samples, one to enrol and one to test, but there is only "
-            f"one for {counts.index[counts < 2].tolist()[:10]}. Add samples, or leave those people out."
+            "Each person needs at least two different samples, one to enrol and one to test, but there is "
+            f"only one for {counts.index[counts < 2].tolist()[:10]}. Add samples, or leave those people out."
         )
     if counts.max() < folds:
         raise ValueError(
@@ -156,7 +156,7 @@ def verification_scores(
         Fitted afresh for every turn. A subspace scores a claim by its best correlation with the client's
         training samples. The default is `Signature()`, our best method.
     folds : int or "session"
-        "session" keeps each session whole, in up to five folds, so that no claim meets a smile of its own day.
+        "session" keeps each session whole, in up to five folds, so no claim meets a smile of its own day.
     impostor_groups : int, optional
         Leave people out in this many groups, not one by one. That needs far fewer fits when there are many
         people, but each fit has fewer clients to learn from, and a group's members never claim each other.
@@ -188,7 +188,17 @@ def claims_from_similarity(
     impostor_groups: int | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """The claims of `verification_scores(samples)`, scored by the best match in a (probe, reference) matrix."""
+    """The claims of `verification_scores(samples)`, scored by a `(probe, reference)` matrix of your own.
+
+    A claim's score is its best match among the client's training samples. See "Timing and fusion".
+
+    Examples
+    --------
+    >>> fields = si.datasets.simulate_smiles(n_people=3, n_episodes=15, images=False).field
+    >>> sizes = si.magnitude(fields).mean(["y", "x"]).values
+    >>> len(si.claims_from_similarity(-abs(sizes[:, None] - sizes), fields))
+    60
+    """
     samples, matrix = as_samples(samples, "samples"), np.asarray(similarity)
     if matrix.shape != (samples.sizes["sample"],) * 2:
         raise ValueError(

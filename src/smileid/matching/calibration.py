@@ -38,7 +38,7 @@ def _threshold(scores: np.ndarray, rate: float, attacker: np.ndarray, victim: np
 
 
 def calibrate(smiles: xr.DataArray, rate: float | None) -> Calibration:
-    """Learn everyone's templates, and set thresholds by letting each person attack a fit made without them."""
+    """Learn everyone's templates, and set thresholds from each person's claims on a fit without them."""
     names, person, counts = np.unique(smiles["person"], return_inverse=True, return_counts=True)
     if len(names) < 3:
         raise ValueError(
@@ -46,8 +46,8 @@ def calibrate(smiles: xr.DataArray, rate: float | None) -> Calibration:
         )
     if counts.min() < 2:
         raise ValueError(
-            f"Each person needs at least two different samples, but {names[counts < 2].tolist()[:10]} have one. "
-            "Add smiles, or leave those people out."
+            f"Each person needs at least two different samples, but {names[counts < 2].tolist()[:10]} have "
+            "one. Add smiles, or leave those people out."
         )
     templates = Signature().learn(smiles, person)
     claims, best = [], np.empty(len(person))
@@ -58,12 +58,12 @@ def calibrate(smiles: xr.DataArray, rate: float | None) -> Calibration:
         claims.append((scores.ravel(), attacker.ravel(), victim.ravel()))
         best[absent] = scores.max(axis=1)
     scores, attacker, victim = map(np.concatenate, zip(*claims, strict=True))
-    # False accepts come in clusters, from a pair of people who smile alike, so pairs limit the rate as claims do.
+    # False accepts cluster in pairs of people who smile alike, so pairs limit the rate as claims do.
     lowest = max(3 / len(scores), 1 / (len(names) * (len(names) - 1)))
     if rate is not None and rate < lowest:
         raise ValueError(
-            f"{len(person)} smiles of {len(names)} people cannot support a false-accept rate of {rate:g}; the "
-            f"lowest is about {lowest:.2g}. Choose a higher rate, or enrol more people."
+            f"{len(person)} smiles of {len(names)} people cannot support a false-accept rate of {rate:g}; "
+            f"the lowest is about {lowest:.2g}. Choose a higher rate, or enrol more people."
         )
     rate = max(USUAL_RATE, lowest) if rate is None else rate
     threshold = _threshold(scores, rate, attacker, victim)

@@ -39,10 +39,10 @@ def _rows(features: xr.DataArray, by_size: int) -> np.ndarray:
 def _left_out_scores(
     means: np.ndarray, residuals: np.ndarray, sizes: np.ndarray, owner: np.ndarray
 ) -> np.ndarray:
-    """Each whitened sample's correlation with every mean, as if neither its mean nor the whitening had seen it.
+    """Each whitened sample's correlation with every mean, as if the fit had not seen that sample.
 
-    Leaving a sample out changes the within-person scatter by one outer product, so the Sherman–Morrison formula
-    gives all these scores without another fit.
+    Leaving a sample out changes the within-person scatter by one outer product, so the Sherman–Morrison
+    formula gives all these scores without another fit.
     """
     own = np.arange(len(owner)), owner
     pull = 1 / np.maximum(sizes - 1, 1)[owner]  # how far the person's mean recoils from the sample
@@ -93,14 +93,14 @@ def _climb(fit: Callable[[Setting], Templates], setting: Setting, choices: Setti
 
 
 class Signature:
-    """Correlate a smile with each person's mean smile, after whitening by how people vary from smile to smile.
+    """Correlate a smile with each person's mean smile, after whitening by how each person varies.
 
-    It differs from the paper's LDA in four ways. It treats u and v as separate real features, in a few hundred
-    cosine waves over the face. It keeps every direction, not only those between the enrolled people, because a
-    stranger differs in the others too. It chooses its regularisation by leaving out each training sample. And it
-    divides a score by what that person's own smiles usually reach, and by how strongly the probe
-    scores against everyone. Pass it to `verification_scores`, where it is
-    the default; `Verifier` uses it too. See "The verification protocol".
+    It differs from the paper's LDA in four ways. It treats u and v as separate real features, in a few
+    hundred cosine waves over the face. It keeps every direction, not only those between the enrolled people,
+    because a stranger differs in the others too. It chooses its regularisation by leaving out each training
+    sample. And it divides a score by what that person's own smiles usually reach, and by how strongly the
+    probe scores against everyone. Pass it to `verification_scores`, where it is the default; `Verifier` uses
+    it too. See "The verification protocol".
 
     Examples
     --------
@@ -174,7 +174,7 @@ class Signature:
             is_own, testable = owner[:, None] == np.arange(len(sizes)), sizes[owner] > 1
             genuine, impostor = scores[is_own][testable], scores[~is_own]
             separation = (genuine.mean() - impostor.mean()) / (genuine.std() + impostor.std() + 1e-12)
-            # Five average smiles are added to each person's own, so that a few lucky ones do not set their scale.
+            # Five average smiles join each person's own, so that a few lucky ones do not set the scale.
             usual = (np.bincount(owner[testable], genuine, len(sizes)) + 5 * genuine.mean()) / (
                 sizes * (sizes > 1) + 5
             )

@@ -43,14 +43,15 @@ class Identification(NamedTuple):
 class Verifier:
     """Holds people's smiles and accepts or rejects new ones, at a false-accept rate that you choose.
 
-    Its threshold comes from scores of enrolled people who were held out of the fit, so it needs at least three
-    people. It keeps a few hundred numbers about each field and no photo. See "Your own recordings".
+    Its threshold comes from scores of enrolled people who were held out of the fit, so it needs at least
+    three people. It keeps a few hundred numbers about each field and no photo. See "Your own recordings".
 
     Parameters
     ----------
     false_accept_rate : float, optional
         The share of strangers' claims that may be accepted. A rate that the enrolled data cannot support is
-        refused. By default it is 1%, or with fewer than 11 people the lowest that they support; `rate` tells which.
+        refused. By default it is 1%, or with fewer than 11 people the lowest that they support; `rate` tells
+        which.
 
     Examples
     --------

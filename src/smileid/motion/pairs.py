@@ -26,8 +26,9 @@ def as_pair(reference: Array, moving: Array) -> tuple[xr.DataArray, xr.DataArray
     for dim in set(reference.dims) & set(moving.dims):
         if reference.sizes[dim] != moving.sizes[dim]:
             raise ValueError(
-                f"The shapes differ: along {dim!r}, `reference` has {reference.sizes[dim]} images and `moving` "
-                f"has {moving.sizes[dim]}. Pass as many of each, or rename one dimension to get every pairing."
+                f"The shapes differ: along {dim!r}, `reference` has {reference.sizes[dim]} images and "
+                f"`moving` has {moving.sizes[dim]}. Pass as many of each, or rename one dimension to get "
+                "every pairing."
             )
     return reference, moving
 

@@ -54,7 +54,7 @@ def resample(image: np.ndarray, eyes: np.ndarray, frame: Frame) -> np.ndarray:
         step, origin = step / block, (origin - complex(left, top) - (block - 1) / 2 * (1 + 1j)) / block
         image = blur(part, 0.4 * np.sqrt(abs(step) ** 2 - 1))
     out = np.empty(frame.shape, np.float32)
-    _read_along(np.require(image, np.float32, "CW"), step, origin, out)
+    _read_along(np.require(image, np.float32, ["C", "W"]), step, origin, out)
     return out
 
 
@@ -166,7 +166,7 @@ def _window(eye_distance: int, half_width: float, above: float, below: float) ->
 
 
 def _detail(image: np.ndarray, eyes: np.ndarray, frame: Frame) -> np.ndarray:
-    """The frame's picture with its local contrast evened out, so that hair and background do not outvote the eyes."""
+    """The frame's picture with even local contrast, so that hair and backdrop do not outvote the eyes."""
     picture, reach = resample(image, eyes, frame), max(frame.eye_distance / 8, 1.5)
     detail = picture - blur(picture, reach)
     power = blur(detail * detail, reach)
@@ -222,7 +222,7 @@ class UpperFace:
         return max(tried, key=lambda found: found[1])
 
     def follow(self, image: np.ndarray, guess: np.ndarray) -> tuple[np.ndarray, float]:
-        """Exactly where the pupils are in `image`, from a close guess, and how well the faces then correlate."""
+        """Exactly where the pupils are in `image`, from a close guess, and how well the faces match."""
         for frame, template, stable in self.levels:
             margin = frame.eye_distance / 4
             roomy = _window(int(frame.eye_distance), 13 / 12, 0.75, 0.92)

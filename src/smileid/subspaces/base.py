@@ -27,7 +27,7 @@ def gram_matrix(rows: np.ndarray) -> np.ndarray:
 
 
 def largest_eigenpairs(matrix: np.ndarray, most: int | None) -> tuple[np.ndarray, np.ndarray]:
-    """The largest eigenvalues of a Gram or scatter matrix, and their eigenvectors, leaving out the null space."""
+    """The largest eigenvalues of a Gram or scatter matrix, and their eigenvectors, less the null space."""
     size = len(matrix)
     if most is not None and most < size / 4:
         values, vectors = linalg.eigh(matrix, subset_by_index=(size - most, size - 1), check_finite=False)
@@ -49,8 +49,8 @@ class Subspace(ABC):
     mean : (y, x)
         The training mean.
     components : (mode, y, x)
-        The basis. A complex one is fixed only up to a phase, so each is turned until its largest entry is real
-        and positive.
+        The basis. A complex one is fixed only up to a phase, so each is turned until its largest entry is
+        real and positive.
     """
 
     mean: xr.DataArray
@@ -86,7 +86,7 @@ class Subspace(ABC):
             )
 
     def fit(self, data: Array, person: ArrayLike | None = None) -> Self:
-        """Learn the subspace from fields, images or rows of features. `person` labels a bare array for LDA."""
+        """Learn the subspace from fields, images or rows of features. `person` labels bare ones for LDA."""
         samples = as_samples(data)
         rows, labels = as_rows(samples), self._labels(samples, person)
         mean = rows.mean(axis=0, dtype=np.result_type(rows, float))

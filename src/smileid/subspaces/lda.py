@@ -18,7 +18,7 @@ def class_means(rows: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 def ledoit_wolf(residuals: np.ndarray, squared_norm: float) -> float:
-    """How far to shrink the scatter of `residuals`, whose squared Frobenius norm is given, toward a sphere."""
+    """How far to shrink the scatter of `residuals`, of the given squared Frobenius norm, toward a sphere."""
     lengths = (abs(residuals) ** 2).sum(axis=1)
     sampling_error = (lengths**2).sum() - squared_norm / len(residuals)
     distance_to_sphere = squared_norm - lengths.sum() ** 2 / residuals.shape[1]
@@ -36,8 +36,8 @@ class LDA(Subspace):
         How many modes to keep; by default one fewer than there are people.
     shrinkage : "auto" or float from 0 to 1
         How far S_w moves toward a sphere of the same trace. "auto" takes Ledoit and Wolf's estimate from the
-        training data. 0 is the papers' LDA, which instead makes S_w invertible by keeping only n − C principal
-        components of n samples from C people.
+        training data. 0 is the papers' LDA, which instead makes S_w invertible by keeping only n − C
+        principal components of n samples from C people.
 
     Attributes
     ----------
@@ -89,7 +89,7 @@ class LDA(Subspace):
             within = np.diag(scatter) - between.conj().T @ between
             # With two samples a person the estimate can be zero although S_w is singular, hence the floor.
             shrinkage = max(ledoit_wolf(residuals, np.linalg.norm(within) ** 2), 1e-3)
-        # The total scatter S_w + S_b is diagonal in these coordinates, so only a people × modes problem is left.
+        # S_w + S_b is diagonal in these coordinates, so only a people × modes problem is left.
         total = (1 - shrinkage) * scatter + shrinkage * np.linalg.norm(residuals) ** 2 / len(scatter)
         whitening = 1 / np.sqrt(np.maximum(total, NEGLIGIBLE * scatter[0]))
         _, spread, directions = np.linalg.svd(between * whitening, full_matrices=False)

@@ -8,13 +8,14 @@ from ..fields import Array, as_image, require_finite, to_complex
 
 
 def as_samples(data: Array, name: str = "data") -> xr.DataArray:
-    """Label a collection of fields, images or feature rows as `(sample, ...)`; fields take their complex form."""
+    """Label fields, images or rows of features as `(sample, ...)`; fields take their complex form."""
     if not isinstance(data, xr.DataArray):
         data = np.asarray(data)
         layouts = {2: ("feature",), 3: ("y", "x"), 4: ("component", "y", "x")}
         if data.ndim not in layouts:
             raise ValueError(
-                f"`{name}` needs the shape (sample, feature), (sample, y, x) or (sample, 2, y, x), not {data.shape}."
+                f"`{name}` needs the shape (sample, feature), (sample, y, x) or (sample, 2, y, x), "
+                f"not {data.shape}."
             )
         data = xr.DataArray(data, dims=("sample", *layouts[data.ndim]))
     data = as_features(data)
