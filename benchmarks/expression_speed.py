@@ -6,8 +6,7 @@ on every core, fits included. The cost of the flows alone is that of `optical_fl
 one probe in twenty against its whole gallery, half before and half after. Memory is the peak of the whole
 process. Growth is timed on galleries of one face a person, with 20 probes.
 
-`python -m benchmarks.expression_speed 100` is the paper's size and takes a few minutes; the default is 20
-people, at which the fits still weigh heavily against the few flows. Each size has tables of its own.
+The paper's 100 people take a few minutes; `python -m benchmarks.expression_speed 20` runs fewer.
 """
 
 import resource
@@ -54,13 +53,11 @@ def experiments(people: int) -> None:
         }
         for work, took in costs.items()
     ]
-    report(f"expression_speed_{people}_people", rows)
+    report("expression_speed", rows)
     table = si.accuracy(ranks).drop(columns=["people", "mean"])
     rates = table.select_dtypes("float")
     table[rates.columns] = (100 * rates).round(1)
-    report(
-        f"expression_accuracy_{people}_people", table.rename(columns={name: f"{name} %" for name in rates})
-    )
+    report("expression_accuracy", table.rename(columns={name: f"{name} %" for name in rates}))
 
 
 def growth(people: int) -> None:
@@ -74,10 +71,10 @@ def growth(people: int) -> None:
             took = time.perf_counter() - start
             errors = (si.probe_ranks(distances)["rank"] > 1).sum()
             rows.append({"method": method, "people": size, "seconds": round(took, 2), "errors of 20": errors})
-    report(f"expression_growth_{people}_people", rows)
+    report("expression_growth", rows)
 
 
-def main(people: int = 20) -> None:
+def main(people: int = 100) -> None:
     experiments(people)
     growth(10 * max(people, 20))
 

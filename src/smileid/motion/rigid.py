@@ -187,9 +187,9 @@ class UpperFace:
             places = origin + step * np.add.outer(1j * np.arange(frame.height), np.arange(frame.width))
             shown = (places.real >= 0) & (places.real <= image.shape[1] - 1)
             shown &= (places.imag >= 0) & (places.imag <= image.shape[0] - 1)
-            # Brows help to find the face, but they may rise, so the finer levels leave them out.
-            top = -0.4 if eye_distance == REFINING_EYE_DISTANCES[0] else -0.14
-            stable = shown & (y > top) & ((y < 0.2) | (abs(x) < 0.25))
+            # Brows and nostrils help to find the face, but they move, so the finer levels leave them out.
+            top, bottom = (-0.4, 0.7) if eye_distance == REFINING_EYE_DISTANCES[0] else (-0.14, 0.45)
+            stable = shown & (y > top) & (y < bottom) & ((y < 0.2) | (abs(x) < 0.25))
             self.levels.append((frame, _detail(image, self.eyes, frame), stable))
 
     def _candidates(self, image: np.ndarray, guess: np.ndarray, reach: float) -> list[np.ndarray]:
