@@ -87,7 +87,7 @@ dict(model.transform(held_out).sizes)
 #
 # $\mathbf{S}_w$ cannot be inverted as it stands: $n$ smiles give it rank $n - C$, in a space of thousands. The smile
 # paper follows [Fisherfaces](../book/bibliography.md#belhumeur1997) and first keeps $n - C$ principal components. That
-# makes the inverse exist, but only just. In some of those directions the training smiles happen not to vary at all, LDA
+# makes the inverse exist, but only just. In some of those directions the training smiles happen hardly to vary, LDA
 # seizes on exactly those, and the next smile varies in them like any other.
 #
 # The cure is to trust the estimate less. *Shrinkage* blends it with a sphere of the same size,
@@ -196,5 +196,5 @@ pd.DataFrame(
 ).mul(100).round().astype(int)
 
 # %% [markdown] tags=["solution"]
-# All of them. Each fit here has nine clients, so eight modes, and even the last separates somebody. Unlike PCA, LDA has
-# no long tail of modes to discard.
+# All of them. Each fit here trains on nine people, so it has eight modes, and the error falls each time their number
+# doubles. Unlike PCA, LDA has no long tail of modes to discard.

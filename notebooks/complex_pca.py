@@ -75,7 +75,7 @@ plots.explore(
 # \tag{2}
 # $$
 #
-# This is the PCA of [eigenfaces](../book/bibliography.md#turk1991), with a conjugate transpose wherever that has a
+# This is the PCA of [eigenfaces](../book/bibliography.md#turk1991), with a conjugate transpose in place of each
 # transpose.
 
 # %%

@@ -187,7 +187,7 @@ plots.explore(
 
 # %% [markdown]
 # Left in, head motion colours the whole face, forehead included. That is worse than noise: if someone tends to tilt
-# their head as they smile, a verifier will learn the tilt and we will credit the smile. `si.align_pair` does both steps
+# their head as they smile, a method will learn the tilt and we will credit the smile. `si.align_pair` does both steps
 # for two photos. It undoes motion in the plane of the picture only, so a head that turns aside leaves a trace.
 #
 # ## Finding the smiles
@@ -259,7 +259,8 @@ plots.figure(
 )
 
 # %% [markdown]
-# Add a `person` column and this table is a manifest for [your own recordings](own_recordings.py). If you know when a
+# Add a `person` column and this table is a *manifest*, the list of episodes from which a study of
+# [your own recordings](own_recordings.py) starts. If you know when a
 # smile happens, pass `start` and `end`, and only the two frames are chosen.
 #
 # The method sees change, so it misses a person who smiles from the first frame to the last. It also misses very faint

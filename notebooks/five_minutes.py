@@ -107,7 +107,8 @@ plots.explore(
 # \tag{2}
 # $$
 #
-# This *score* is 1 for a perfect match. Which directions should we keep? [PCA](complex_pca.py) keeps those in which
+# Here $^H$ is the conjugate transpose, and the *score* $s$ is 1 for a perfect match.
+# Which directions should we keep? [PCA](complex_pca.py) keeps those in which
 # smiles vary most, and [LDA](complex_lda.py) those in which *people* differ most. To compare them fairly, each is
 # trained on some smiles and scored on others. A held-out smile claims to be its owner, a *genuine* claim, and smiles
 # of a person left out of training claim to be everyone else, as *impostors*.
@@ -149,7 +150,8 @@ for method, table in claims.items():
 # %% [markdown]
 # The intervals are wide because a dozen people are few. The people are also simulated, so these rates say how the
 # methods behave, not how distinctive real smiles are. [102 real smiles](real_smiles.py) turns to photographs, and
-# [Is it really motion?](really_motion.py) asks what else such a result could be measuring.
+# [Is it really motion?](really_motion.py) shows that rates like these owe more to the shape and looks of a face than
+# to its way of smiling.
 #
 # ## What we learned
 #
@@ -157,6 +159,7 @@ for method, table in claims.items():
 # - A subspace turns the field into a short code, and two codes give a score.
 # - A threshold on the score trades one kind of mistake for the other. The EER sums that up in one number, which means
 #   little without its interval.
+# - A measured field carries the face as well as its motion, so a low EER does not show that the smile is personal.
 #
 # ## Exercises
 #

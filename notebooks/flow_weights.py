@@ -122,8 +122,9 @@ plots.explore(
 # ## Three choices of basis
 #
 # [PCA](complex_pca.py) keeps the directions in which faces vary most, and [LDA](complex_lda.py) those in which people
-# differ most, for which it needs several pictures of each. *Independent component analysis* (ICA) starts from whitened
-# PCA and looks for the mixture whose parts are as independent as possible, by the Infomax rule of
+# differ most, for which it needs several pictures of each. *Independent component analysis* (ICA) starts from
+# *whitened* PCA codes, each scaled to unit variance,
+# and looks for the mixture whose parts are as independent as possible, by the Infomax rule of
 # [Bell and Sejnowski (1995)](../book/bibliography.md#bell1995). The paper does not say which of
 # [Bartlett's (2001)](../book/bibliography.md#bartlett2001) two architectures it used. The first makes the basis images
 # independent and the second the codes.
@@ -171,7 +172,7 @@ plots.explore(
 # D_i = \big\lVert \hat{\mathbf{w}}_i \odot \mathbf{B}^\top (\mathbf{g}_i - \mathbf{t}) \big\rVert. \tag{3}
 # $$
 #
-# Here it is for one probe, beside the library's answer.
+# The sign $\odot$ multiplies element by element. Here it is for one probe, checked against the library's answer.
 
 # %%
 probe, modes = probes.values[0], pca.components.values

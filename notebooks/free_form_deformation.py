@@ -184,7 +184,8 @@ measured = {
 pd.DataFrame({name: judge(fields) for name, fields in measured.items()}).T.round(1)
 
 # %% [markdown]
-# The published cost matches the pictures better than the true field does! It gets there by crushing creases and teeth
+# On these simulated faces, the published cost matches the pictures better
+# than the true field does! It gets there by crushing creases and teeth
 # out of sight and by chasing noise across blank skin. The second row is the default of `si.ffd`, which adds two terms:
 #
 # $$
@@ -198,8 +199,10 @@ pd.DataFrame({name: judge(fields) for name, fields in measured.items()}).T.round
 #   dim, and $\alpha$ grows with the noise in the picture.
 # - **A barrier**, the second, pushes back wherever skin is squeezed below a quarter of its area.
 #
-# Both are taken on the control points. A penalty can always be outbid, so a last check looks at every pixel and smooths
-# the lattice around any fold until none is left. Slide from the published cost to ever stiffer guarded ones.
+# Subscripts in Eq. 4 are second derivatives, and $J$ is the Jacobian determinant.
+# Both terms are evaluated on the control points. A penalty can always be outbid, so a last check looks at every
+# pixel and smooths the lattice around any fold until none is left.
+# Slide from the published cost to ever stiffer guarded ones.
 
 # %% tags=["hide-input"]
 few = smiles.isel(sample=[0, 1, 2])

@@ -70,13 +70,16 @@ plots.explore(
 # ## What this book finds
 #
 # A smile can be measured from two photos in milliseconds, and on simulated people the measured field tells one person
-# from another, with fewer errors by our method than by the published ones. But a measured field carries the look of a
-# face as well as its motion, so a low error rate does not prove that the *smile* is the signature, and no open data
-# that we have can settle the question for real people. When the task is instead to recognise a face despite its
-# expression, the published weighting does worse than none, and letting each patch find its own place does best.
+# from another, with fewer errors by our method than by the published ones. But it does so even when nobody has a
+# personal way of smiling: the low error rates owe more to a face's shape and looks than to its smiling style. No open
+# data that we have can settle the question for real people.
+# When the task is instead to recognise a face despite its
+# expression, the published way of weighting the face mostly does worse than no weights, and letting each patch of the
+# face find its own place does best.
 #
-# The book rebuilds two papers, [Zafeiriou and Pantic (2011)](../book/bibliography.md#zafeiriou2011) and
-# [Zhang and Martínez (2004)](../book/bibliography.md#zhang2004), and then tests what they left open. Every figure is
+# The book rebuilds the *smile paper*, [Zafeiriou and Pantic (2011)](../book/bibliography.md#zafeiriou2011), and the
+# *weighting paper*, [Zhang and Martínez (2004)](../book/bibliography.md#zhang2004),
+# and then tests what they left open. Every figure is
 # computed by the code on its page, and every caption says whether its faces are real or simulated.
 #
 # ## Where to start

@@ -121,7 +121,8 @@ plots.explore(
 )
 
 # %% [markdown]
-# Pixel weights answer motion, and a change of light is not motion, so across sessions they lose to no weights at all.
+# Pixel weights answer motion, and a change of light is not motion. On these simulated faces, across sessions, they do
+# worse than using no weights.
 # Morphing has its own price: a warp cannot close a mouth over its teeth, and it irons out the shape of the face along
 # with the expression.
 #

@@ -58,7 +58,8 @@ plots.explore(
 # ## One equation, two unknowns
 #
 # Suppose that a point keeps its grey level as it moves: $I_0(\mathbf{p}) = I_1(\mathbf{p} + \mathbf{d})$. For a small
-# displacement $\mathbf{d} = (u, v)$, a first-order expansion turns the mismatch into a linear *residual*,
+# displacement $\mathbf{d} = (u, v)$, a first-order expansion turns the mismatch into a linear *residual*
+# at each pixel,
 #
 # $$
 # r = I_x u + I_y v + I_t, \tag{1}
@@ -251,7 +252,7 @@ plots.explore(
 #
 # 1. Warp the moving picture by the present flow, and linearise as in Eq. 1.
 # 2. Weight every term as in Eq. 3. That makes Eq. 2 a sparse linear system.
-# 3. Take a few sweeps of over-relaxation toward its solution.
+# 3. Take a few sweeps toward its solution, updating each pixel from its neighbours (*over-relaxation*).
 # 4. Pass a small median filter over the flow, as [Sun et al. (2010)](../book/bibliography.md#sun2010) advise.
 #
 # The `fast` preset halves the pictures from level to level. The `accurate` one shrinks them by a fifth, and takes

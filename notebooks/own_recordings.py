@@ -125,6 +125,8 @@ verifier.save(study / "verifier.nc")
 # %% [markdown]
 # The intervals resample people, and with so few of them they are wide. More people narrow them faster than more smiles
 # of the same people do. [The verification protocol](verification.py) explains the claims behind these rates.
+# A low rate may come from people's faces and not from their smiles, so run the controls of
+# [Is it really motion?](really_motion.py) too.
 #
 # The work is shared among all cores. Each finished row is kept in `results`, so if the run is interrupted, or you add
 # recordings next week, the same line computes only what is new or has changed.
@@ -145,7 +147,7 @@ for failure in si.failures(fields).itertuples():
 # \mathrm{FRR}_\text{all} = \mathrm{FTA} + (1 - \mathrm{FTA})\,\mathrm{FRR}. \tag{1}
 # $$
 #
-# The last line of the rates above is Eq. 1. Report it: a system can reach any FRR by declining its hard cases.
+# The last line of the rates above is Eq. 1. Report it: a system can lower its FRR by declining its hard cases.
 #
 # ## Look at every episode
 #

@@ -202,13 +202,13 @@ plots.explore(
 #
 # The smiles differ, but that does not make them signatures. A signature must also *repeat*, and with one smile a person
 # we cannot see whether it does. The smiles are posed, where the smile paper's were spontaneous. A slight nod between
-# the photos stays in the field, and so does a trace of the face's own looks:
-# [Is it really motion?](really_motion.py) measures that. To test repetition, bring
+# the photos stays in the field, and so do the face's own shape and looks. On simulated faces, as
+# [Is it really motion?](really_motion.py) shows, those count for more than smiling style. To test repetition, bring
 # [your own recordings](own_recordings.py).
 #
 # ## What we learned
 #
-# - On real photos, a field that never folds explains about four fifths of the squared difference a smile makes.
+# - On real photos, a field that never folds explains most of the squared difference a smile makes.
 # - Real smiles share one pattern, and a few modes describe much of how they depart from it.
 # - One smile a person shows variety, not identity.
 #

@@ -120,7 +120,8 @@ plots.say(
 
 # %% [markdown]
 # **Does it need a smile?** *No smile* measures the field between two different neutral pictures from one session. It
-# tests resting faces, and says nothing about what teeth and creases give away. It is lenient in another way too: no
+# tests resting faces, and says nothing about what teeth and creases give away. It also understates what they give away:
+# no
 # picture is used twice, so there are half as many samples to learn from. The two *head motion* controls keep only
 # rigid movement: the episode's own, or a random one that cannot be a habit.
 
@@ -139,7 +140,8 @@ plots.say(
 # as the only difference between people. With no $\mathbf{n}_{ci}$ to hide it, even a faint imprint is enough, so this
 # control asks only whether there is one. *Borrowed smiles* asks how much it is worth: each face gets the smile of a
 # random episode, so smiles vary as much as ever but belong to nobody. *Common shape* comes from the other side. It
-# keeps the real smiles, and warps each pair to the shape of the mean face, so that a wide mouth is less of a clue.
+# keeps each person's own smiles, and warps each pair to the shape of the mean face,
+# so that a wide mouth is less of a clue.
 
 # %% tags=["hide-input"]
 plots.say(
@@ -187,10 +189,11 @@ plots.figure(
 )
 
 # %% [markdown]
-# This is the chapter's main warning. Without style, the true fields lose most of their power; what they keep is
+# This is the book's main finding. Without style, the true fields lose most of their power; what they keep is
 # anatomy, since the same muscles pull at different places on different faces. The *measured* fields lose far less. On
-# these faces, a low error rate needs no personal way of smiling, and no control that a real study can run would
-# have shown that in full. Real faces may leave a weaker imprint than drawn ones, or a stronger one.
+# these faces, a low error rate needs no personal way of smiling: it owes more to the face's shape and looks than to
+# style. None of the controls above would have shown that in full.
+# Real faces may leave a weaker imprint than drawn ones, or a stronger one.
 # [Results and benchmarks](../book/results.md) repeats all this at the size of the smile paper's study.
 
 # %% [markdown] tags=["needs-london"]
@@ -371,11 +374,12 @@ print("Appearance against half-smiles:", si.compare_claims(appearance, careful))
 # %% [markdown]
 # ## What we learned
 #
-# - A measured field holds the face as well as its motion. Beating guessing is no proof of a personal way of smiling.
-# - Controls put a floor under the face's share, but not a ceiling. In the simulator, that share is large.
-# - Folds within a session flatter a method, so keep sessions whole.
+# - A measured field holds the face as well as its motion. Simulated people are told apart even when nobody has a
+#   personal way of smiling.
+# - Controls put a floor under the face's share, but not a ceiling. In the simulator, it outweighs that of style.
+# - Folds that mix sessions can flatter a method, so keep sessions whole.
 # - The halves of a real smile match each other, but one instant cannot show that a smile repeats.
-# - Appearance identifies people far better than motion does.
+# - On the London photos, appearance identifies people far better than half a smile does.
 #
 # ## Exercises
 #

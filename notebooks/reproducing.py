@@ -80,11 +80,12 @@ plots.explore(
 # [Zafeiriou and Pantic](../book/bibliography.md#zafeiriou2011) used 563 spontaneous smiles and laughs of 22 people,
 # from what became [MAHNOB Laughter](../book/bibliography.md#petridis2013). We could not confirm that database's column
 # headers or video names, so there is no loader to guess them. Copy its episodes into a [manifest](../book/formats.md)
-# with four columns: `person`, `video`, and `start` and `end` in seconds. A session called `S001-001` belongs to person
-# `S001`. Keep only the spontaneous episodes, and add a `session` column if you also want folds by day.
+# with four columns: `person`, `video`, and `start` and `end` in seconds. A recording called `S001-001` belongs to
+# person `S001`. Keep only the spontaneous episodes, and add a `session` column if you also want folds by day.
 #
 # The function measures each episode twice: with the published cost, and with ours. The frames and the eyes are found
-# automatically, where the authors chose them by hand; to use your own, add their columns to the manifest.
+# automatically, where the authors marked the eyes by hand; to use your own, add their columns to the
+# manifest.
 
 
 # %%

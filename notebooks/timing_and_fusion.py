@@ -49,7 +49,7 @@ plots.explore(
 #
 # **Every face in this chapter is simulated, and a simulation can only give back what was put into it.** We gave each
 # person a pace of their own, so a sound method must find one. That tests the method. Whether real people keep their
-# pace from one day to the next is a question for real recordings, and the last section shows how to ask it.
+# pace from one day to the next is a question for real recordings, and a later section shows how to ask it.
 #
 # ## Following the skin
 #
@@ -280,10 +280,11 @@ for name, fields in parts.items():
 # The whole track does worse than its apex, because `Signature` spreads a fixed number of features over all the steps.
 # But the tracked apex beats the *true* field, which should make us suspicious. The last line gives the reason: with
 # the smile all but gone, people are still told apart far better than by chance. The drift of Eq. 1 is not random. It
-# depends on a face's edges, hair and texture, as Figure 2 shows outside the cheeks. So appearance has leaked into a
+# depends on a face's edges, hair and texture, as the colours outside the cheeks showed in "The same smile at any
+# speed". So appearance has leaked into a
 # measure of motion, and a gain from the track cannot be credited to dynamics. Five timing features leave far less room
-# for such a leak. The two-frame field behind our motion score is not free of it either, as
-# [Is it really motion?](really_motion.py) shows.
+# for such a leak. The two-frame field behind our motion score has the same leak: as
+# [Is it really motion?](really_motion.py) shows, it owes more to the face's shape and looks than to smiling style.
 #
 # ## What the simulator put there
 #

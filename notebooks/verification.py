@@ -58,8 +58,8 @@ plots.explore(
 )
 
 # %% [markdown]
-# A probe with code $\mathbf{y}$ that claims to be client $r$ is compared with each of that client's training smiles,
-# and the best match is its *score*:
+# A test smile, or *probe*, with code $\mathbf{y}$ claims to be client $r$. It is compared with each of that client's
+# training smiles, and the best match is its *score*:
 #
 # $$
 # s = \max_{i \in r}
@@ -96,7 +96,8 @@ table.groupby("genuine").head(2)[["fold", "person", "claimed", "genuine", "score
 # \tau_r = o(r)_{(Q)}, \tag{4}
 # $$
 #
-# and sweeps $Q$ in place of $\tau$. It does not say what the list holds. We read it as the scores of the *other*
+# and sweeps $Q$ in place of $\tau$. It does not say whose scores the list holds.
+# We read it as the scores of the *other*
 # clients' training smiles against client $r$, and since those lists differ in length, we sweep $Q$ as a share of the
 # list. That share is the claims' `quantile` column.
 
@@ -147,7 +148,7 @@ promised.mul(100).round().astype(int).rename_axis("simulated FAR (%)")
 print(si.error_rates(claims["Shrinkage LDA"]))
 
 # %% [markdown]
-# ## A better method
+# ## Our own method
 #
 # With no model given, `verification_scores` uses our own, `si.Signature`. It keeps LDA's idea of measuring differences
 # against how much a person varies, and changes the rest:
@@ -165,7 +166,8 @@ print(si.error_rates(claims["Shrinkage LDA"]))
 # $$
 #
 # where $g_r$ is what the client's own left-out smiles usually reach. Last, a probe that scores strongly against many
-# clients is scaled down. We settled all this on other cohorts than the one here.
+# clients is scaled down. We settled all this on other simulated cohorts. On this one both it and shrinkage LDA make so
+# few errors that the difference is within chance; [Results and benchmarks](../book/results.md) has the larger test.
 
 # %%
 claims["Signature"] = si.verification_scores(fields)
@@ -194,8 +196,9 @@ plots.figure(
 )
 
 # %% [markdown]
-# Do not read these low rates as proof that a smile is personal. A measured field also carries the shape of the face
-# that made it, and [Is it really motion?](really_motion.py) shows that this accounts for most of the success here.
+# Do not read these low rates as proof that a smile is personal. A measured field also carries the shape and looks of
+# the face that made it. [Is it really motion?](really_motion.py) shows that simulated people are still told apart when
+# nobody has a personal way of smiling, so these rates owe more to the face than to smiling style.
 #
 # On this cohort the papers' LDA is no better than PCA, the reverse of what the smile paper found. That does not refute
 # the paper, whose data we lack. It shows how much the outcome depends on the data, and ours is whatever the simulator
@@ -234,6 +237,7 @@ plots.explore(
 # - A fair test keeps both the probe and the impostor out of training.
 # - Thresholds taken from training scores promise more than they deliver, most of all after LDA.
 # - An EER rests on the number of people, not of claims, and its interval should too.
+# - A low EER shows that fields differ between people, not that their ways of smiling do.
 # - If you know the recording days, keep them apart with `folds="session"`.
 #
 # ## Exercises
