@@ -120,8 +120,8 @@ plots.say(
 
 # %% [markdown]
 # **Does it need a smile?** *No smile* measures the field between two different neutral pictures from one session. It
-# tests resting faces, and says nothing about what teeth and creases give away. It also understates what they give away:
-# no
+# tests resting faces, and says nothing about what teeth and creases give away.
+# It is also a weaker test than the others: no
 # picture is used twice, so there are half as many samples to learn from. The two *head motion* controls keep only
 # rigid movement: the episode's own, or a random one that cannot be a habit.
 
