@@ -29,10 +29,15 @@ lab: environment
 data: environment
 	$(RUN) -c "import smileid; print(smileid.datasets.download_london())"
 
-bench: .environment/.peers
+bench: environment .environment/.peers
 	$(RUN) -m benchmarks $(OPTIONS)
 
-environment: .environment/.installed
+environment: .environment/.installed .environment/.kernels
+
+# numba's cache does not notice when a kernel that another file calls has changed.
+.environment/.kernels: $(shell grep -rl --include='*.py' '^@kernel' src) | .environment/.created
+	find src -name '*.nb[ic]' -delete
+	touch $@
 
 .environment/.created:
 ifneq ($(CONDA),)

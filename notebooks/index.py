@@ -71,9 +71,8 @@ plots.explore(
 #
 # A smile can be measured from two photos in milliseconds, and on simulated people the measured field tells one person
 # from another, with fewer errors by our method than by the published ones. But it does so even when nobody has a
-# personal way of smiling: the low error rates owe more to a face's shape and looks than to its smiling style. No open
-# data that we have can settle the question for real people.
-# When the task is instead to recognise a face despite its
+# personal way of smiling, so the low error rates owe more to a face's shape and looks than to its style, and no open
+# data can yet settle the question for real people. When the task is instead to recognise a face despite its
 # expression, the published way of weighting the face mostly does worse than no weights, and letting each patch of the
 # face find its own place does best.
 #

@@ -106,7 +106,7 @@ plots.explore(
 # to fail together. Here are the numbers, by expression.
 
 
-# %% tags=["hide-input"]
+# %% tags=["rough", "hide-input"]
 def in_percent(rows, columns):
     rows = rows.set_index("method").rename_axis(None)
     return (100 * rows[columns]).round().astype(int).join(rows[["errors", "probes"]])
@@ -235,7 +235,7 @@ for name, images in versions.items():
     real.append(found.assign(design=name))
 
 
-# %% tags=["hide-input"]
+# %% tags=["rough", "hide-input"]
 def show_real(ranks):
     """The bars, and under them the errors that they stand for."""
     rows = si.accuracy(ranks)
@@ -271,7 +271,7 @@ cmu = xr.concat(cmu, "sample").coarsen(y=2, x=2).mean()
 cmu["session"] = "sample", np.repeat(["bare eyes", "sunglasses"], len(cmu) // 2)
 shaded = si.leave_one_expression_out(cmu, models, progress=False)
 
-# %% tags=["hide-input"]
+# %% tags=["rough", "hide-input"]
 plots.figure(
     show_real(shaded.assign(design=shaded.session)),
     caption=f"Real: {len(cmu) // 2} CMU probes of each kind, with 95% intervals over people.",

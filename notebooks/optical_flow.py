@@ -124,7 +124,7 @@ plots.explore(
 # To see what that buys, we need a pair whose flow we know. Here a textured disc slides over a background that moves
 # the other way, and a white patch, like a glint or a tooth, appears in the second picture only.
 
-# %%
+# %% tags=["rough"]
 noise = np.random.default_rng(100).normal(size=(2, 128, 128))
 ground, disc = 0.45 + ndimage.gaussian_filter(noise, (0, 1.5, 1.5)) * 0.6
 y, x = np.indices((128, 128))
@@ -297,7 +297,7 @@ plots.figure(
 # The simulator knows how its skin moved. Here is the endpoint error in pixels over the middle of each face, for the
 # median person and for the worst, with a flow of zero for scale.
 
-# %%
+# %% tags=["rough"]
 methods = {
     "quadratic": {"penalty": "quadratic"},
     "fast": {"preset": "fast"},

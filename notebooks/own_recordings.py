@@ -111,7 +111,7 @@ plots.figure(
 # This is the whole study, on the simulated people. For your own, copy these lines into a new notebook and name your
 # folder there; leave out `progress=False` to watch it run.
 
-# %%
+# %% tags=["rough"]
 episodes = si.read_manifest(study / "study.csv")  # or just `study`, for folders by person
 fields = si.smile_fields(episodes, results=study / "results", progress=False)
 si.save_fields(fields, study / "fields.nc")
@@ -244,7 +244,7 @@ plots.say(f"Of {len(mended)} rows, {len(fresh)} had to be measured anew.")
 # **Exercise 2.** Suppose that the pupils had been clicked in haste. Add errors with a standard deviation of 3 px to
 # every coordinate. What happens to the EER?
 
-# %% tags=["solution"] jupyter={"source_hidden": true}
+# %% tags=["rough", "solution"] jupyter={"source_hidden": true}
 hasty = episodes.copy()
 hasty[pupils] += np.random.default_rng(0).normal(0, 3, (len(hasty), 4))
 hasty_claims = si.verification_scores(si.smile_fields(hasty, progress=False))

@@ -74,7 +74,7 @@ residual = (after / before).values
 folds = (si.jacobian(fields) <= 0).any(["y", "x"])
 plots.say(
     f"Of {len(fields)} fields, {folds.sum().item()} fold. The mean residual is "
-    f"{residual.mean():.2f}, and about {residual[by_size[-34:]].mean():.1f} in the third "
+    f"{residual.mean():.2f}, and {residual[by_size[-34:]].mean():.2f} in the third "
     f"of the sitters with the largest smiles."
 )
 

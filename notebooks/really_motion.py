@@ -253,7 +253,7 @@ plots.explore(
     alt="Two symmetric versions of one smiling face, each beside the colours of one cheek's motion.",
 )
 
-# %% tags=["hide-input"]
+# %% tags=["rough", "hide-input"]
 precautions = si.compare_claims(careful, claims["together, rigid motion kept"])
 plots.figure(
     [

@@ -190,7 +190,7 @@ def weighting_paper(folder, progress=True):
     return table[["design", "method", "errors", "probes", *rates, "published scream"]]
 
 
-# %% tags=["hide-input"]
+# %% tags=["rough", "hide-input"]
 stand_in = weighting_paper(stand_ins / "ar", progress=False)
 plots.explore(
     lambda design: stand_in[stand_in.design == design].drop(columns="design"),

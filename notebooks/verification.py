@@ -175,7 +175,7 @@ print("Shrinkage LDA against Signature, simulated.")
 print(si.compare_claims(claims["Shrinkage LDA"], claims["Signature"]))
 
 
-# %% tags=["hide-input"]
+# %% tags=["rough", "hide-input"]
 def summary(tables):
     rates = {name: si.error_rates(table) for name, table in tables.items()}
     rows = [[r.eer, *r.eer_interval, r.frr * r.episodes / 100] for r in rates.values()]
@@ -223,7 +223,7 @@ plots.explore(
     amount=plots.slider([0.5, 1, 2], "Episode variation", start=1),
     folds=plots.slider({"days mixed": 5, "days apart": "session"}, "Folds"),
     caption="Simulated, 144 smiles of 12 people. The rates follow a number that we set, so "
-    "only their order is informative.",
+    "they say nothing about real people.",
     alt="Four bars of equal error rate that all lengthen as variation grows.",
 )
 

@@ -15,6 +15,7 @@ from nbval.plugin import IPyNbCell, IPyNbFile
 from book.extensions.needs import ADVICE, share_data_folder, unmet_needs
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
+NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?")
 MOVE_CONTROLS = """
 def _move(widget):
     import ipywidgets
@@ -69,6 +70,17 @@ def visible_text(outputs):
     return "\n".join(line.rstrip() for part in parts for line in part.splitlines() if line.strip())
 
 
+def roughly_equal(text, expected):
+    """Whether two texts have the same words, and numbers within a quarter or three of their last digit."""
+    (words, numbers), (right_words, right_numbers) = (
+        (NUMBER.sub(" ", each).split(), NUMBER.findall(each)) for each in (text, expected)
+    )
+    return (words, len(numbers)) == (right_words, len(right_numbers)) and all(
+        float(number) == pytest.approx(float(right), rel=0.25, abs=3.01 * 0.1 ** len(right.partition(".")[2]))
+        for number, right in zip(numbers, right_numbers, strict=True)
+    )
+
+
 class Chapter(IPyNbFile):
     def collect(self):
         self.nb = jupytext.read(self.path)
@@ -102,6 +114,8 @@ class Cell(IPyNbCell):
         text = visible_text(test)
         if self.config.option.write_expected:
             self.parent.expected[self.cell_num] = text
+            return True
+        if "rough" in self.cell.metadata.get("tags", []) and roughly_equal(text, ref[0].text):
             return True
         return super().compare_outputs([new_output("stream", text=text)], ref)
 

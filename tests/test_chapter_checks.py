@@ -9,6 +9,7 @@ import pytest
 
 from book.extensions.chapters import read_for_site, tags
 from book.extensions.needs import ROOT, unmet_needs
+from tests.chapters import roughly_equal
 
 CALLS = {
     "needs-london": r"load_london\(",
@@ -63,6 +64,20 @@ def test_a_changed_number_fails(run):
     result = run(chapter.format(6.4))
     result.assert_outcomes(passed=1, failed=1)
     result.stdout.fnmatch_lines(["*Cell outputs differ*"])
+
+
+@pytest.mark.parametrize(
+    ("text", "same"),
+    [
+        ("ICA 43 0.26", True),
+        ("ICA 53 0.32", False),
+        ("ICA 40 0.2", False),
+        ("PCA 40 0.32", False),
+        ("ICA 40", False),
+    ],
+)
+def test_a_rough_cell_allows_only_small_changes_of_its_numbers(text, same):
+    assert roughly_equal(text, "ICA 40 0.32") == same
 
 
 def test_a_callback_that_fails_only_when_its_control_moves_fails(run):
