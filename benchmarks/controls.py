@@ -2,11 +2,14 @@
 
 Every chapter is run, so this takes several minutes; name chapters after the command to time only those. Each
 slider is stepped four times by its arrow keys. The clock runs from the key press to the last change that the
-step makes to its figure, so it covers the kernel, the messages and the drawing. A row is a slider's median.
+step makes to its figure, so it covers the kernel, the messages and the drawing. A slider counts
+with its median.
 """
 
 import statistics
 import sys
+
+import pandas as pd
 
 from book.browser import ROOT, chromium, jupyterlab, run_chapter
 
@@ -28,6 +31,11 @@ STEP = """(handle) => new Promise((done) => {
 })"""
 
 
+def by_chapter(sliders: pd.DataFrame) -> pd.DataFrame:
+    columns = {"sliders": "size", "median (ms)": "median", "slowest (ms)": "max"}
+    return sliders.groupby("chapter").ms.agg(**columns).round().astype(int).reset_index()
+
+
 def main(chapters: list[str] | None = None) -> None:
     rows = []
     with jupyterlab() as lab, chromium() as browser:
@@ -41,7 +49,7 @@ def main(chapters: list[str] | None = None) -> None:
                         rows.append(
                             {"chapter": chapter, "control": label, "ms": round(statistics.median(times))}
                         )
-    harness.report("controls", rows)
+    harness.report("controls", by_chapter(pd.DataFrame(rows)))
 
 
 if __name__ == "__main__":
