@@ -33,6 +33,7 @@ sphinx:
     nb_code_prompt_hide: Hide the code
     nb_ipywidgets_js: {} # drops require.js and its CDN
     myst_heading_anchors: 3
+    math_numfig: false # equations count from 1 in each chapter, as the prose and JupyterLab have them
     mathjax_path: tex-svg-full.js
     mathjax3_config: { options: { enableMenu: false } } # its menu loads further scripts
     bibtex_cite_id: "{key}"

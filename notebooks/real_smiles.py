@@ -45,7 +45,8 @@ plots.explore(
         "Person",
     ),
     share=plots.slider([0, 0.5, 1], "Share of the field", start=1),
-    caption="Real. The second picture holds only the neutral photo's pixels, so it shows what "
+    caption="Real: the London set (DeBruine and Jones, CC BY 4.0). The second picture holds "
+    "only the neutral photo's pixels, so it shows what "
     "the field knows of the smile. No field can add teeth.",
     alt="A neutral photo, the same photo bent into a smile, the smiling photo, and the field.",
 )

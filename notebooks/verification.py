@@ -119,8 +119,9 @@ plots.explore(
 # %% [markdown]
 # ## Training scores are over-confident
 #
-# Eq. 4 seems to make a promise: put the threshold above 99% of the other clients' scores, and 1% of impostors will get
-# in. But LDA was *fitted* to push those very scores down, and it never saw the impostor.
+# With a threshold for each client, the LDA curves end in a straight leap: even the highest training score lets some
+# impostors in. Eq. 4 seems to make a promise: put the threshold above 99% of the other clients' scores, and 1% of
+# impostors will get in. But LDA was *fitted* to push those very scores down, and it never saw the impostor.
 
 # %%
 promised = pd.DataFrame(
@@ -167,7 +168,7 @@ print(si.error_rates(claims["Shrinkage LDA"]))
 #
 # where $g_r$ is what the client's own left-out smiles usually reach. Last, a probe that scores strongly against many
 # clients is scaled down. We settled all this on other simulated cohorts. On this one both it and shrinkage LDA make so
-# few errors that the difference is within chance; [Results and benchmarks](../book/results.md) has the larger test.
+# few errors that the difference is tiny; [Results and benchmarks](../book/results.md) has the larger test.
 
 # %%
 claims["Signature"] = si.verification_scores(fields)

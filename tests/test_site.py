@@ -80,6 +80,8 @@ def test_page_is_drawn_and_its_sliders_move(browser, server, name):
         assert page.evaluate(UNDRAWN) == []
         assert page.evaluate(STUCK_SLIDERS) == []
         assert page.locator(".modebar-btn").count() == 0
+        numbers = [text.partition(")")[0] for text in page.locator(".eqno").all_text_contents()]
+        assert numbers == [f"({number}" for number in range(1, len(numbers) + 1)]
         assert faults == []
 
 
