@@ -5,6 +5,8 @@ import xarray as xr
 
 import smileid as si
 from book.browser import chromium, find_chromium
+from book.extensions.needs import ADVICE, is_met
+from smileid.capture.face_models import import_dlib
 
 pytest_plugins = ["pytester", "tests.chapters"]
 
@@ -28,9 +30,18 @@ def browser():
         yield running
 
 
+@pytest.fixture(scope="session")
+def dlib():
+    if not is_met("needs-dlib"):
+        pytest.skip(f"needs {ADVICE['needs-dlib']}")
+    return import_dlib()
+
+
 @pytest.fixture(autouse=True)
 def _names_for_examples(request):
     """The names that every docstring example may use."""
     if isinstance(request.node, pytest.DoctestItem):
+        if request.node.name.endswith(".find_eyes"):
+            request.getfixturevalue("dlib")
         folder = request.getfixturevalue("tmp_path")
         request.getfixturevalue("doctest_namespace").update(si=si, np=np, xr=xr, pd=pd, folder=folder)

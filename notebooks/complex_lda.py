@@ -133,7 +133,7 @@ plots.explore(
 # all twelve, with the protocol of the [next chapter](verification.py). A lower equal error rate is better.
 
 
-# %%
+# %% tags=["rough"]
 def claims_of(data, model):
     return si.verification_scores(data, model, impostor_groups=4)
 

@@ -76,8 +76,7 @@ def test_a_second_picture_without_the_face_is_refused():
         si.align_pair(texture(300), texture(300, seed=1, grain=1), [[110, 120], [190, 120]])
 
 
-def test_london_smiles_land_where_an_eye_detector_puts_them(real_data):
-    pytest.importorskip("dlib")
+def test_london_smiles_land_where_an_eye_detector_puts_them(real_data, dlib):
     root = real_data("london")
     for person in ("001", "043", "143"):  # a moved head, one that drew back, and a fringe brushed aside
         path = root / "neutral_front" / f"{person}_03.jpg"
@@ -99,8 +98,7 @@ def test_missing_london_data_says_how_to_get_it(tmp_path):
         si.datasets.load_london(tmp_path / "london")
 
 
-def test_a_wide_search_is_not_lured_away_from_a_face_that_barely_moved(real_data):
-    pytest.importorskip("dlib")
+def test_a_wide_search_is_not_lured_away_from_a_face_that_barely_moved(real_data, dlib):
     neutral, *smiling = Video(real_data("clips") / "single_face.mp4").read([0, 57, 60])
     eyes = si.find_eyes(neutral)
     for apex in smiling:

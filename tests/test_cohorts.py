@@ -145,8 +145,7 @@ def test_script_plays_at_its_times():
     assert blink[32:42].max() > 0.15 and blink[46:].max() == 0
 
 
-def test_dlib_finds_the_true_eyes_through_a_turn_and_a_smile():
-    pytest.importorskip("dlib")
+def test_dlib_finds_the_true_eyes_through_a_turn_and_a_smile(dlib):
     script, frame = [("turn", 0.1, 1.9), ("smile", 2, 4)], si.Frame(200, 200, 48, 90)
     clips = simulate_clips(4, 4, frame=frame, frame_rate=1, script=script)
     found = [[si.find_eyes(picture) for picture in clip] for clip in clips.frames]

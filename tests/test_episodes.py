@@ -130,18 +130,22 @@ def test_bad_input_says_what_to_change(clip, film):
         si.find_episodes(path, eyes=eyes, threshold=0)
     with pytest.raises(ValueError, match="start before the end"):
         si.find_episodes(path, 3, 4, eyes=eyes)
-    for given in (eyes, None):
-        with pytest.raises(ValueError, match=r"No face was found in .*\d.mp4"):
-            si.find_episodes(film(np.full((3, 128, 128), 0.5)), eyes=given)
+    with pytest.raises(ValueError, match=r"No face was found in .*\d.mp4"):
+        si.find_episodes(film(np.full((3, 128, 128), 0.5)), eyes=eyes)
 
 
-def test_a_real_smile(real_data):
+def test_dlib_finds_no_face_in_a_blank_video(dlib, film):
+    with pytest.raises(ValueError, match=r"No face was found in .*\d.mp4"):
+        si.find_episodes(film(np.full((3, 128, 128), 0.5)))
+
+
+def test_a_real_smile(real_data, dlib):
     (episode,) = si.find_episodes(real_data("clips") / "single_face.mp4").itertuples()
     assert 0 <= episode.neutral_frame <= 12
     assert 38 <= episode.apex_frame <= 64
 
 
-def test_a_real_face_that_arrives_late_and_mid_smile(real_data, film):
+def test_a_real_face_that_arrives_late_and_mid_smile(real_data, dlib, film):
     video = Video(real_data("clips") / "single_face.mp4")
     backwards = [frame[:, 150:450] / 255 for frame in video.stream(range(60))][::-1]
     (episode,) = si.find_episodes(film([0 * backwards[0]] * 10 + backwards, 30)).itertuples()
@@ -149,17 +153,17 @@ def test_a_real_face_that_arrives_late_and_mid_smile(real_data, film):
     assert episode.neutral_frame >= 54
 
 
-def test_two_real_faces_are_refused(real_data, film):
+def test_two_real_faces_are_refused(real_data, dlib, film):
     (frame,) = Video(real_data("clips") / "single_face.mp4").read([0])
     with pytest.raises(ValueError, match="2 faces of like size"):
         si.find_episodes(film([np.tile(frame.values[:, 150:450], 2)]))
 
 
-def test_a_real_smile_that_is_spoken_through(real_data):
+def test_a_real_smile_that_is_spoken_through(real_data, dlib):
     (episode,) = si.find_episodes(real_data("crema_d") / "1001_DFA_HAP_XX.flv").itertuples()
     assert episode.neutral_frame < 30 < episode.apex_frame
 
 
 @pytest.mark.parametrize("mood", ["NEU", "SAD", "ANG", "FEA", "DIS"])
-def test_real_speech_is_no_smile(real_data, mood):
+def test_real_speech_is_no_smile(real_data, dlib, mood):
     assert si.find_episodes(real_data("crema_d") / f"1001_DFA_{mood}_XX.flv").empty

@@ -17,11 +17,6 @@ from smileid.parallel import thread_map
 
 
 @pytest.fixture(scope="module")
-def dlib():
-    return pytest.importorskip("dlib")
-
-
-@pytest.fixture(scope="module")
 def sitters(real_data, dlib):
     """Photos and the set's own pupils, of people who had no part in choosing the offset."""
     paths = sorted(real_data("london").glob("neutral_front/*.jpg"))[51::5]

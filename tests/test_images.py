@@ -53,7 +53,10 @@ def test_exif_orientation_is_applied_once(tmp_path, format, orientation):
 )
 def test_colour_modes_give_the_same_grey(tmp_path, mode, format):
     picture = Image.fromarray(LEVELS).convert("RGB")
-    picture = picture.quantize(256) if mode == "P" else picture.convert(mode)
+    if mode == "P":  # indices that are not the grey levels, so that the palette must be read
+        picture = Image.fromarray(255 - LEVELS).convert("P")
+        picture.putpalette(np.repeat(np.arange(255, -1, -1), 3).tolist())
+    picture = picture.convert(mode)
     assert abs(si.read_image(save(picture, tmp_path / "face", format)).values - TRUTH).mean() < 0.005
 
 
@@ -114,7 +117,7 @@ def test_a_truncated_file_is_named(tmp_path, format, kept):
     noise = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
     path = save(Image.fromarray(noise), tmp_path / "cut", format)
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
-    with pytest.raises(ValueError, match="cut is truncated or damaged"):
+    with pytest.raises(ValueError, match="cut is (truncated or )?damaged"):
         si.read_image(path)
 
 
@@ -140,16 +143,17 @@ def test_a_missing_file_or_a_folder_is_named(tmp_path):
             si.read_image(path)
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 def test_too_many_pixels_are_refused_from_the_header(tmp_path):
     content = bytearray(save(Image.new("L", (1, 1)), io.BytesIO(), "PNG").getvalue())
     content[16:24] = struct.pack(">II", 20_000, 15_001)
     content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
     (tmp_path / "huge.png").write_bytes(content)
-    with pytest.raises(ValueError, match="20000×15001 pixels are past the limit of 300,000,000"):
+    with pytest.raises(ValueError, match="past the limit of 300,000,000 pixels"):
         si.read_image(tmp_path / "huge.png")
 
 
-@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "BMP", "HEIF"])
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "BMP", "GIF", "WEBP", "HEIF"])
 def test_pillows_lower_limit_neither_applies_nor_changes(tmp_path, monkeypatch, format):
     path = save(Image.fromarray(LEVELS), tmp_path / "face", format)
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)

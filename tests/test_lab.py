@@ -4,7 +4,6 @@ import pytest
 from playwright.sync_api import expect
 
 from book.browser import jupyterlab, run_chapter
-from book.extensions.needs import ADVICE, is_met
 
 PATIENCE = 120_000  # milliseconds
 
@@ -32,9 +31,7 @@ def test_a_chapter_opens_as_a_notebook_runs_and_its_sliders_redraw(browser, lab)
         assert faults == []
 
 
-def test_an_uploaded_pair_of_photos_gives_a_field(browser, lab, real_data):
-    if not is_met("needs-dlib"):
-        pytest.skip(f"needs {ADVICE['needs-dlib']}")
+def test_an_uploaded_pair_of_photos_gives_a_field(browser, lab, real_data, dlib):
     london = real_data("london")
     photos = {"neutral.jpg": "neutral_front/001_03.jpg", "smile.jpg": "smiling_front/001_08.jpg"}
     with run_chapter(browser, lab, "own_recordings") as (page, faults):

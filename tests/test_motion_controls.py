@@ -35,8 +35,7 @@ def test_every_control_runs_and_none_is_empty(faces):
     assert table.change_low["shuffled labels"] > 0
 
 
-def test_appearance_tells_faces_apart_with_no_help_from_motion(faces):
-    pytest.importorskip("dlib")
+def test_appearance_tells_faces_apart_with_no_help_from_motion(faces, dlib):
     anyones = np.random.default_rng(0).normal(size=(24, 2, 128, 128))
     table = si.motion_controls(
         faces.isel(sample=slice(24)),

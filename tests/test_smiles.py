@@ -259,8 +259,7 @@ def test_tracks_time_each_smile_and_resume(clip, study, tmp_path):
     xr.testing.assert_identical(tracks, si.smile_tracks(table, tmp_path / "results", steps=4))
 
 
-def test_real_recordings_need_nothing_marked(real_data, tmp_path):
-    pytest.importorskip("dlib")
+def test_real_recordings_need_nothing_marked(real_data, tmp_path, dlib):
     london = real_data("london")
     neutral, apex = london / "neutral_front/001_03.jpg", london / "smiling_front/001_08.jpg"
     Image.open(apex).resize((675, 675)).save(tmp_path / "smaller.bmp")

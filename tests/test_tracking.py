@@ -98,8 +98,7 @@ def test_a_failed_clip_does_not_end_a_batch_or_vanish(clip):
     assert si.failures(np.log(kept)).person.tolist() == ["b"]
 
 
-def test_a_real_smile_is_held_where_it_is_seen_to_be(real_data):
-    pytest.importorskip("dlib")
+def test_a_real_smile_is_held_where_it_is_seen_to_be(real_data, dlib):
     episode = {"person": ["a"], "video": [real_data("clips/single_face.mp4")], "start": [0], "end": [2.4]}
     start, peak, fade, _ = 30 * si.smile_tracks(pd.DataFrame(episode)).moments.values[0]
     assert 12 <= start < peak < 38 and fade > 64  # model-labelled: neutral to frame 12, apex over 38–64

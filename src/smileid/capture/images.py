@@ -1,12 +1,15 @@
 """Picture files as grey images. The page "Data and file formats" lists the formats and limits."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 import pillow_heif
 import xarray as xr
-from PIL import ExifTags, Image, ImageFile, ImageOps
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from ..fields import IMAGE_DIMS
 from ..storage import FilePath
@@ -14,6 +17,7 @@ from ..storage import FilePath
 MAX_PIXELS = 300_000_000  # phones make up to 200 million, medium-format cameras 150 million
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "PPM", "GIF", "WEBP")
 TAG = ExifTags.Base
+_CHANGING_LIMIT = threading.Lock()
 
 
 def read_image(path: FilePath) -> xr.DataArray:
@@ -35,8 +39,17 @@ def read_image(path: FilePath) -> xr.DataArray:
     with path.open("rb") as file:
         try:
             image = xr.DataArray(_grey(_open(file)), dims=IMAGE_DIMS)
-        except (_Refusal, Image.DecompressionBombError) as error:
+        except _Refusal as error:
             raise ValueError(f"{path} cannot be read. {error}") from None
+        except Image.DecompressionBombError:
+            raise ValueError(
+                f"{path} is past the limit of {MAX_PIXELS:,} pixels. Crop it, or save it smaller."
+            ) from None
+        except UnidentifiedImageError:
+            raise ValueError(
+                f"{path} is damaged, or not a JPEG, PNG, TIFF, BMP, PGM, GIF, WebP or HEIC picture. "
+                "Copy it again, or save it as one."
+            ) from None
         except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
             raise ValueError(f"{path} is truncated or damaged. Copy it again.") from error
     image.encoding["source"] = str(path)  # so that later errors can name the file
@@ -47,37 +60,33 @@ class _Refusal(Exception):
     """Why a file that is not damaged cannot be used."""
 
 
-def _open(file: BinaryIO) -> ImageFile.ImageFile:
-    """Read the header alone.
+@contextmanager
+def _our_pixel_limit() -> Iterator[None]:
+    """Pillow refuses 200-megapixel photos by a setting that the whole process shares, so it is put back."""
+    with _CHANGING_LIMIT:
+        usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_PIXELS
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = usual
 
-    `Image.open` refuses 200-megapixel photos and HEIC unless settings that the whole process shares are
-    changed, so the format's own reader is called instead.
-    """
-    Image.init()
+
+def _open(file: BinaryIO) -> ImageFile.ImageFile:
+    """Read the header alone."""
     start = file.read(16)
     if not start:
         raise _Refusal("The file is empty. Copy it again.")
-    readers = [
-        reader for reader, accepts in map(Image.OPEN.__getitem__, FORMATS) if accepts and accepts(start)
-    ]
-    if pillow_heif.get_file_mimetype(start).startswith("image/hei"):
-        readers = [pillow_heif.HeifImageFile]
-    if not readers:
-        raise _Refusal("It is not a JPEG, PNG, TIFF, BMP, PGM, GIF, WebP or HEIC picture. Save it as one.")
     file.seek(0)
-    picture = readers[0](file, "")
+    is_heic = pillow_heif.get_file_mimetype(start).startswith("image/hei")
+    with _our_pixel_limit():
+        picture = pillow_heif.HeifImageFile(file, "") if is_heic else Image.open(file, formats=FORMATS)
     if picture.width * picture.height > MAX_PIXELS:
-        size = f"{picture.width}×{picture.height}"
-        raise _Refusal(
-            f"Its {size} pixels are past the limit of {MAX_PIXELS:,}. Crop it, or save it smaller."
-        )
+        raise Image.DecompressionBombError
     return picture
 
 
 def _grey(picture: ImageFile.ImageFile) -> np.ndarray:
     tags = dict(getattr(picture, "tag_v2", {}))
-    if tags:  # the TIFF reader applies Pillow's lower limit only where it has to make room itself
-        picture.im = Image.new(picture.mode, (tags[TAG.ImageWidth], tags[TAG.ImageLength]), None).im
     picture.draft("L", None)  # a JPEG then skips its colour planes
     ImageOps.exif_transpose(picture, in_place=True)
     if picture.mode[0] in "IF":  # Pillow's own conversion would clip these at 255
