@@ -241,7 +241,7 @@ plots.explore(
 #
 # An *episode* runs from rest to rest around a peak of $S$ that passes a threshold. As in the smile paper, its *neutral
 # frame* is the least expressive one and its *apex* the one of greatest change. We measure both from the resting face,
-# and pass over blinks.
+# and pass over blinks, nods and turns, which all show as change about the eyes.
 
 # %%
 episodes = si.find_episodes(video, eyes=clip.eyes[0], frame_rate=10)
@@ -272,7 +272,8 @@ plots.figure(
 #
 # So far we supplied the pupils of the first frame. Leave `eyes` out and dlib
 # ([King, 2009](../book/bibliography.md#king2009)) finds the face and the corners of its eyes, from which the pupils
-# follow. In a video it is called again only when the registration loses its hold. The London set
+# follow. In a video it places those corners in every frame, and searches for the face only when the registration loses
+# its hold. The London set
 # ([DeBruine and Jones, 2017](../book/bibliography.md#debruine2017)) comes with its makers' own landmarks, so we can
 # check.
 

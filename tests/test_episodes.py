@@ -2,12 +2,13 @@ import tracemalloc
 
 import av
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import ndimage
 
 import smileid as si
 from smileid.capture import head, resting_face
-from smileid.capture.episodes import EYE_COLUMNS
+from smileid.capture.manifests import EYES
 from smileid.capture.video import Video
 
 RATE = 10
@@ -61,7 +62,7 @@ def test_smiles_are_told_from_blinks_speech_pursed_lips_and_turns(clip, film, mo
     assert_right_frames(episodes, clip.strength, 2)
     np.testing.assert_allclose(episodes[["start", "end"]], [[6, 8.4], [9.2, 11.6]], atol=0.5)
     truth = clip.eyes.values[episodes.neutral_frame].reshape(-1, 4)
-    np.testing.assert_allclose(episodes[EYE_COLUMNS], truth, atol=1)
+    np.testing.assert_allclose(episodes[EYES], truth, atol=1)
 
 
 @pytest.mark.parametrize("part", [np.s_[:60], np.s_[:1], np.s_[5:25], np.s_[20:45], np.s_[39:58]])
@@ -86,6 +87,51 @@ def test_a_moving_head_in_changing_light_is_followed(clip, film):
         for at, (frame, shift) in enumerate(zip(clip.frames.values, shifts, strict=True))
     ]
     assert_right_frames(si.find_episodes(film(frames), eyes=clip.eyes[0] + 48), clip.strength, 2)
+
+
+@pytest.mark.parametrize("shade", [0.8, 1.2])
+def test_a_hand_at_the_mouth_is_no_smile(clip, film, shade):
+    frames, (x, y) = np.array(clip.frames.values[[0] * 60]), CAMERA.face_coordinates()
+    fingers = (
+        shade * frames[0][(abs(x) < 0.5) & (abs(y - 0.5) < 0.2)].mean() * (1 + 0.3 * np.sin(14 * (y + x**2)))
+    )
+    frames[20:35] = np.where(np.hypot(x / 0.8, (y - 1.3) / 0.6) < 1, fingers.clip(0, 1), frames[0])
+    path = film(frames)
+    assert si.smile_curve(path, eyes=clip.eyes[0])[20:35].isnull().all()
+    assert si.find_episodes(path, eyes=clip.eyes[0]).empty
+
+
+@pytest.fixture
+def episodes_of(monkeypatch):
+    """Episodes of a drawn curve: a smile from 2 s to 8 s, whose readings change in the fifth second."""
+
+    def find(**in_fifth_second):
+        time = np.arange(100) / RATE
+        level = np.interp(time, [2, 2.5, 7.5, 8], [0, 1, 1, 0])
+        usual = dict.fromkeys(["smile", "corners_out", "cheeks_out", "mouth_change"], 0.08 * level)
+        table = pd.DataFrame(usual | dict.fromkeys(["eye_change", *EYES], 0.03), pd.Index(time, name="time"))
+        table.loc[4:4.95, list(in_fifth_second)] = list(in_fifth_second.values())
+        curve = table.assign(frame=range(100)).to_xarray().set_coords([*table.columns[1:], "frame"]).smile
+        monkeypatch.setattr("smileid.capture.episodes.smile_curve", lambda *_, **__: curve)
+        return si.find_episodes("drawn")
+
+    return find
+
+
+def test_a_laugh_ends_where_the_mouth_narrows_and_not_where_its_lift_is_hidden(episodes_of):
+    assert len(episodes_of(smile=0.0)) == 1
+    assert len(episodes_of(smile=0.0, corners_out=0.0, cheeks_out=0.0)) == 2
+
+
+def test_the_apex_is_not_where_a_nod_inflates_the_smile(episodes_of):
+    assert 40 <= episodes_of(smile=0.16, mouth_change=0.16).apex_frame.item() < 50
+    nodding = episodes_of(smile=0.16, mouth_change=0.16, eye_change=0.1)
+    assert nodding.apex_frame.item() in [*range(25, 40), *range(50, 76)]
+
+
+def test_a_clip_may_end_as_the_smile_reaches_its_apex(clip, film):
+    part = clip.isel(time=np.s_[56:69])
+    assert_right_frames(si.find_episodes(film(part.frames.values), eyes=part.eyes[0]), part.strength, 1)
 
 
 def test_a_lost_face_is_found_again_elsewhere(clip, film):
@@ -143,6 +189,16 @@ def test_a_real_smile(real_data, dlib):
     (episode,) = si.find_episodes(real_data("clips") / "single_face.mp4").itertuples()
     assert 0 <= episode.neutral_frame <= 12
     assert 38 <= episode.apex_frame <= 64
+
+
+def test_real_pupils_stay_where_a_fresh_search_finds_them(real_data, dlib):
+    path = real_data("crema_d") / "1001_DFA_ANG_XX.flv"
+    curve = si.smile_curve(path)[::8]
+    for picture, tracked in zip(
+        Video(path).read(curve.frame.values), curve.to_dataframe()[EYES].values, strict=True
+    ):
+        found = si.find_eyes(picture).values
+        assert abs(tracked - found.ravel()).max() < 0.03 * np.linalg.norm(found[1] - found[0])
 
 
 def test_a_real_face_that_arrives_late_and_mid_smile(real_data, dlib, film):

@@ -13,14 +13,15 @@ from ..motion.rigid import resample
 from ..storage import FilePath
 from .alignment import as_eyes, check_eyes
 from .head import Head
+from .manifests import EYES
 from .resting_face import MEASURES, THUMBNAIL, against_rest, chatter, smile_strength, sustained
 from .video import Video
 
 THRESHOLD = 0.015
-EYE_COLUMNS = ["left_eye_x", "left_eye_y", "right_eye_x", "right_eye_y"]
 MARGIN_SECONDS = 0.3  # of rest on each side of a smile, in which to choose the neutral frame
 BRIEF_SECONDS = 0.5  # a shorter dip does not end a smile
 FADING_SECONDS = 1.5  # how long the last quarter of a smile may take to go
+RELAXED_WIDTH = 0.04  # eye distances beyond the narrowest
 LONGEST_GAP_SECONDS = 2.0  # a face that is lost for longer ends its episode
 
 
@@ -83,7 +84,7 @@ def smile_curve(
     speech = ndimage.uniform_filter1d(chatter(measured[seen], held), int(3 * rate) + 1)
     strength[seen] = np.maximum(sustained(strength[seen], rate) - speech, 0)
     columns = dict(zip(MEASURES, measured.T, strict=True))
-    columns |= dict(zip(EYE_COLUMNS, track.T, strict=True), frame=numbers)
+    columns |= dict(zip(EYES, track.T, strict=True), frame=numbers)
     coords = {"time": times} | {name: ("time", values) for name, values in columns.items()}
     return xr.DataArray(strength, coords, "time", "smile", {"units": "eye distances"})
 
@@ -152,9 +153,7 @@ def find_episodes(
         "strength": float,
     }
     rows = [(str(video), *_describe(part, start, end)) for part in parts]
-    return pd.DataFrame(rows, columns=[*types, *EYE_COLUMNS]).astype(
-        types | dict.fromkeys(EYE_COLUMNS, float)
-    )
+    return pd.DataFrame(rows, columns=[*types, *EYES]).astype(types | dict.fromkeys(EYES, float))
 
 
 def _smiles(run: pd.DataFrame, threshold: float) -> Iterator[pd.DataFrame]:
@@ -165,19 +164,21 @@ def _smiles(run: pd.DataFrame, threshold: float) -> Iterator[pd.DataFrame]:
     untied = strength + np.linspace(0, 1e-9, len(strength))  # two equal peaks would both stand out in full
     peaks, found = signal.find_peaks(np.pad(untied, 1), prominence=threshold)
     peaks = peaks[found["prominences"] >= 2 / 3 * strength[peaks - 1]] - 1
-    dips = [
-        a + int(np.median(np.flatnonzero(strength[a:b] == strength[a:b].min()))) for a, b in pairwise(peaks)
-    ]
+    # Nor does a laugh end where its lift is hidden, but only where the mouth narrows to about its rest.
+    narrow = np.quantile(width, 0.05) + RELAXED_WIDTH
+    ends = [(a, b) for a, b in pairwise(peaks) if width[a:b].min() <= max(narrow, width[[a, b]].min() / 5)]
+    dips = [a + int(np.median(np.flatnonzero(strength[a:b] == strength[a:b].min()))) for a, b in ends]
 
     def edge(side: np.ndarray) -> int:
         """Where a smile ends, along samples that lead away from its peak."""
-        faded = np.append(strength[side[:-1]] <= strength[side[0]] / 4, True).argmax()
+        faded = np.append(strength[side[:-1]] <= min(strength[side[0]] / 4, threshold), True).argmax()
         near = side[faded:][np.abs(times[side[faded:]] - times[side[faded]]) <= FADING_SECONDS]
         rest = near[np.argmax(width[near] <= width[near].min() + 0.1 * np.ptp(width[[side[0], *near]]))]
         return side[np.abs(times[side] - times[rest]) <= MARGIN_SECONDS][-1]
 
-    for peak, (low, high) in zip(peaks, pairwise([-1, *dips, len(times) - 1]), strict=False):
-        episode = run.iloc[edge(np.arange(peak, low, -1)) : edge(np.arange(peak, high + 1)) + 1]
+    for low, high in pairwise([-1, *dips, len(times) - 1] if len(peaks) else []):
+        first, last = peaks[(peaks > low) & (peaks <= high)][[0, -1]]
+        episode = run.iloc[edge(np.arange(first, low, -1)) : edge(np.arange(last, high + 1)) + 1]
         if np.ptp(episode.smile.values) >= threshold:  # or no frame of it would do as the neutral one
             yield episode
 
@@ -185,13 +186,20 @@ def _smiles(run: pd.DataFrame, threshold: float) -> Iterator[pd.DataFrame]:
 def _describe(episode: pd.DataFrame, start: float | None, end: float | None) -> tuple:
     """An episode's row. Change from the resting face decides among frames that smile about equally."""
     low, swing = episode.smile.min(), np.ptp(episode.smile.values)
-    calm, full = episode[episode.smile <= low + 0.25 * swing], episode[episode.smile >= low + 0.85 * swing]
+    # The last still frame before a smile is on its brink, so a frame counts as wide as those just around it.
+    times = episode.time.values
+    around = ndimage.maximum_filter1d(episode.width, np.searchsorted(times, times[0] + MARGIN_SECONDS) | 1)
+    calm = episode.assign(width=around)[episode.smile <= low + 0.25 * swing]
     calm = calm[calm.width <= calm.width.min() + 0.15 * np.ptp(episode.width.values)]
     neutral = calm.loc[(calm.mouth_change + calm.eye_change).idxmin()]
+    # A nod or a turn inflates the curve and would spoil the field. It shows as a great change about the eyes.
+    full = episode[episode.smile >= low + 0.3 * swing]
+    full = full[full.eye_change <= 1.6 * full.eye_change.median()]
+    full = full[full.smile >= low + 0.85 * (full.smile.max() - low)]
     full = full[full.eye_change <= 1.25 * full.eye_change.median()]  # a blink is no apex
     # Of a smile that is held, take the middle rather than whichever frame noise puts first.
     change = ndimage.median_filter(full.mouth_change.values, 3, mode="nearest")
     held = full[change >= 0.97 * change.max()]
     apex = held.iloc[len(held) // 2]
-    times = episode.time.iloc[0] if start is None else start, episode.time.iloc[-1] if end is None else end
-    return *times, neutral.frame, apex.frame, swing, *neutral[EYE_COLUMNS]
+    span = times[0] if start is None else start, times[-1] if end is None else end
+    return *span, neutral.frame, apex.frame, swing, *neutral[EYES]

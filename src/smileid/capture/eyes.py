@@ -129,17 +129,19 @@ def _detect(image: np.ndarray, step: float) -> list[tuple[float, complex]]:
 
 def _five_points(image: np.ndarray, width: float, centre: complex) -> np.ndarray:
     """Place the points in a level close-up, and again in the better close-up that they give."""
-    eyes, standard = _xy(centre + width * np.array([-0.21 - 0.2j, 0.21 - 0.2j])), CLOSE_UP.eyes @ [1, 1j]
-    for shifts in ([0], [0, 4, -4, 4j, -4j]):  # the mean over several boxes is steadier than any one
-        view = _bytes(resample(image, eyes, CLOSE_UP))
-        corners = [(int(12 + shift.real), int(15 + shift.imag)) for shift in shifts]
-        with dlib_model(LANDMARKS) as predictor:
-            shapes = [predictor(view, import_dlib().rectangle(x, y, x + 152, y + 152)) for x, y in corners]
-        seen = np.mean([[complex(point.x, point.y) for point in shape.parts()] for shape in shapes], axis=0)
-        left, right = eyes @ [1, 1j]
-        points = _xy(left + (seen - standard[0]) * (right - left) / CLOSE_UP.eye_distance)
-        eyes = pupils(points)
-    return points
+    rough = points_near(image, _xy(centre + width * np.array([-0.21 - 0.2j, 0.21 - 0.2j])))
+    return points_near(image, pupils(rough), (0, 4, -4, 4j, -4j))  # several boxes are steadier than any one
+
+
+def points_near(image: np.ndarray, eyes: np.ndarray, shifts: tuple[complex, ...] = (0,)) -> np.ndarray:
+    """The five points of a face whose pupils lie near `eyes`: the mean over boxes at these `shifts`."""
+    view = _bytes(resample(image, eyes, CLOSE_UP))
+    corners = [(int(12 + shift.real), int(15 + shift.imag)) for shift in shifts]
+    with dlib_model(LANDMARKS) as predictor:
+        shapes = [predictor(view, import_dlib().rectangle(x, y, x + 152, y + 152)) for x, y in corners]
+    seen = np.mean([[complex(point.x, point.y) for point in shape.parts()] for shape in shapes], axis=0)
+    left, right = eyes @ [1, 1j]
+    return _xy(left + (seen - complex(*CLOSE_UP.eyes[0])) * (right - left) / CLOSE_UP.eye_distance)
 
 
 def _xy(places: np.ndarray) -> np.ndarray:

@@ -1,9 +1,9 @@
-"""Following a head through a video: dlib finds it now and then, and registration follows it in between."""
+"""Following a head through a video: registration keeps hold of it, and dlib finds it and its pupils."""
 
 import numpy as np
 
 from ..motion.rigid import UpperFace
-from .eyes import find_faces, pupils
+from .eyes import find_faces, points_near, pupils
 
 # Correlations with the remembered face: enough to keep hold of it, to pick it up again, and to need no check.
 HELD, RECOGNISED, CERTAIN = 0.4, 0.6, 0.7
@@ -43,13 +43,18 @@ class Head:
                 self._detect(picture)
             elif self.face is not None and not self.match:
                 self._register(self.face, picture, min(round(max(picture.shape) / _distance(self.eyes)), 16))
-        return self.eyes if self.match else None
+        if not self.match:
+            return None
+        # As a head turns, dlib's points stay on the eyes better than a flat template does.
+        return pupils(points_near(picture, self.eyes)) if self.detects else self.eyes
 
     def _remember(self, picture: np.ndarray, eyes: np.ndarray) -> None:
         self.face, self.eyes, self.match = UpperFace(picture, eyes, finest=24), eyes, 1.0
-        # From frame to frame one level is enough, and the cheeks steady it through blinks.
+        # From frame to frame one level is enough. Brows and cheeks steady it through blinks; the nose is left
+        # out, since a nod moves it so far that the face would seem to change size.
         frame, template, _ = self.face.levels[-1]
-        self.face.levels = [(frame, template, frame.face_coordinates()[1] > -0.12)]
+        x, y = frame.face_coordinates()
+        self.face.levels = [(frame, template, (y > -0.3) & ((y < 0.35) | (abs(x) > 0.3)))]
 
     def _register(self, face: UpperFace, picture: np.ndarray, reach: int) -> None:
         """Move the pupils to the remembered face, searching if the match drops. A lost face matches 0."""
@@ -70,9 +75,5 @@ class Head:
             )
         if len(faces) > 1 or self.match:  # only a face that is where ours was can be ours
             faces = [eyes for eyes in faces if np.abs(eyes - self.eyes).max() < _distance(self.eyes)]
-        if not faces:
-            return
-        if self.face is not None:  # a new template would shift every later face a little, so try the old one
-            self.eyes, self.match = self.face.follow(picture, faces[0])
-        if self.match < HELD + 0.1 or np.abs(self.eyes - faces[0]).max() > 0.15 * _distance(faces[0]):
+        if faces:
             self._remember(picture, faces[0])

@@ -24,6 +24,8 @@ LEAST_FIT, GOOD_FIT = 0.5, 0.9
 X, Y = THUMBNAIL.face_coordinates()
 LOWER_FACE, EYE_BAND = (Y > 0.4) & (Y < 1.5) & (abs(X) < 0.7), (abs(Y) < 0.15) & (abs(X) < 0.75)
 MOUTH = np.exp(-(((X / 0.6) ** 2 + ((Y - 1.1) / 0.3) ** 2) ** 2))
+UPPER_FACE = (Y < 0.45) & (abs(X) < 0.8)
+AROUND_MOUTH = (Y > 0.4) & (abs(X) < 0.75) & (MOUTH < 0.3)
 PULL = 0.13 * THUMBNAIL.eye_distance * np.exp(-(((abs(X) - 0.45) / 0.4) ** 2) - ((Y - 1) / 0.4) ** 2)
 BROAD_SMILE = PULL * np.array([np.tanh(X / 0.3), -np.tanh(abs(X) / 0.3 + 0.3)])
 
@@ -59,7 +61,7 @@ def smile_strength(readings: np.ndarray) -> np.ndarray:
 
 def sustained(series: np.ndarray, rate: float) -> np.ndarray:
     """What lasts longer than a syllable: a running median along the first axis."""
-    return ndimage.median_filter(series, 2 * int(SYLLABLE_SECONDS * rate / 2) + 1, mode="nearest", axes=0)
+    return ndimage.median_filter(series, 2 * int(SYLLABLE_SECONDS * rate / 2) + 1, mode="mirror", axes=0)
 
 
 def chatter(readings: np.ndarray, held: np.ndarray) -> np.ndarray:
@@ -78,19 +80,23 @@ def _warped(face: np.ndarray, flow: np.ndarray) -> np.ndarray:
     return out
 
 
-def _fit(rest: np.ndarray, face: np.ndarray) -> tuple[float, np.ndarray]:
+def _fit(rest: np.ndarray, face: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+    """How well the lower faces correlate after warping, the flow, and the difference that it leaves."""
     flow = flow_between(rest, face, FLOW)
-    a, b = (part - part.mean() for part in (rest[LOWER_FACE], _warped(face, flow)[LOWER_FACE]))
-    return a @ b / np.sqrt((a @ a) * (b @ b) + 1e-12), flow
+    warped = _warped(face, flow)
+    a, b = (part - part.mean() for part in (rest[LOWER_FACE], warped[LOWER_FACE]))
+    return a @ b / np.sqrt((a @ a) * (b @ b) + 1e-12), flow, np.abs(warped - rest)
 
 
 def _measure(rest: np.ndarray, face: np.ndarray) -> np.ndarray:
-    fit, flow = _fit(rest, face)
+    fit, flow, misfit = _fit(rest, face)
     if fit < GOOD_FIT:  # a broad smile can lie beyond the flow's reach, so set out from one too
-        other_fit, remainder = _fit(rest, _warped(face, BROAD_SMILE))
+        other_fit, remainder, other_misfit = _fit(rest, _warped(face, BROAD_SMILE))
         if other_fit > fit - 0.05:  # a tie goes to the smile, which a neutral face would fit far worse
-            fit, flow = other_fit, BROAD_SMILE + remainder
-    if fit < LEAST_FIT:
+            fit, flow, misfit = other_fit, BROAD_SMILE + remainder, other_misfit
+    # Teeth spoil the fit of the mouth alone. A hand spoils that of the skin around it too.
+    covered = fit < GOOD_FIT and misfit[AROUND_MOUTH].mean() > 2.5 * misfit[UPPER_FACE].mean()
+    if covered or fit < LEAST_FIT:
         return UNSEEN
     change = np.abs(face - rest)
     return np.array([*WEIGHTS @ flow.ravel(), change[LOWER_FACE].mean(), change[EYE_BAND].mean()])
