@@ -78,11 +78,15 @@ def test_every_way_of_saving_gives_the_same_table(study, form):
     assert_is_the_study(read(study, SAVED_AS[form]), study)
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
-def test_another_encoding_is_named_and_never_guessed(study, encoding):
-    with pytest.raises(ValueError, match=f'"CSV UTF-8".*"{encoding}"'):
-        read(study, SEMICOLONS, encoding)
-    assert_is_the_study(si.read_manifest(study / "study.csv", encoding=encoding), study)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_tells_the_encoding(study, encoding):
+    assert_is_the_study(read(study, "\ufeff" + SEMICOLONS.lstrip("\ufeff"), encoding), study)
+
+
+def test_another_encoding_is_named_and_never_guessed(study):
+    with pytest.raises(ValueError, match='"CSV UTF-8".*"cp1252"'):
+        read(study, SEMICOLONS, "cp1252")
+    assert_is_the_study(si.read_manifest(study / "study.csv", encoding="cp1252"), study)
 
 
 LABELS = st.text(st.characters(categories=["Lu", "Ll", "Lo", "Nd", "P", "Sm"]), min_size=1, max_size=8)

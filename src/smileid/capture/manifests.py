@@ -24,14 +24,14 @@ Episodes: TypeAlias = pd.DataFrame | FilePath
 Row = dict[str, Any]
 
 
-def read_manifest(path: FilePath, *, encoding: str = "utf-8-sig") -> pd.DataFrame:
+def read_manifest(path: FilePath, *, encoding: str = "utf-8") -> pd.DataFrame:
     """Read a CSV or xlsx manifest, or a `person/clip` folder tree, as a table with a row an episode.
 
     A manifest has the column `person`, and either `neutral` and `apex` (two photos) or `video`. It may add
     `session`, `start` and `end` in seconds, `neutral_frame`, `apex_frame`, `frame_rate`, the neutral
     picture's `left_eye_x`, `left_eye_y`, `right_eye_x` and `right_eye_y`, and columns of your own. Labels
-    stay as typed, and paths are relative to the manifest. `encoding` is that of a CSV file. See the chapter
-    "Your own recordings".
+    stay as typed, and paths are relative to the manifest. `encoding` is that of a CSV file without a
+    byte-order mark. See the chapter "Your own recordings".
 
     Examples
     --------

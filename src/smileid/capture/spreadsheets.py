@@ -1,6 +1,8 @@
 """The table in a CSV or xlsx file, as text, wherever its header stands."""
 
+import codecs
 import csv
+import io
 import re
 import unicodedata
 import zipfile
@@ -12,6 +14,7 @@ from typing import Any
 
 import openpyxl
 import pandas as pd
+import webencodings
 
 MAX_BYTES = 100_000_000
 MAX_CELLS = 5_000_000
@@ -55,13 +58,14 @@ def _require_small(amount: int, limit: int, unit: str) -> None:
 
 def _from_text(path: Path, is_header: HeaderTest, encoding: str) -> tuple[Rows, str]:
     try:
-        with path.open(encoding=encoding, newline="") as file:
-            lines = list(file)
+        unmarked = webencodings.Encoding(encoding, codecs.lookup(encoding))
+        text, _ = webencodings.decode(path.read_bytes(), unmarked, "strict")
     except UnicodeError as error:
         raise ValueError(
             'it is neither xlsx nor text in the expected encoding. Save it as xlsx or "CSV UTF-8", or pass '
-            'encoding="cp1252" for Excel\'s plain Western CSV, or "utf-16" for its Unicode text.'
+            'encoding="cp1252" for Excel\'s plain Western CSV.'
         ) from error
+    lines = list(io.StringIO(text, newline=""))
     for delimiter in ",;\t|":
         if any(map(is_header, csv.reader(lines, delimiter=delimiter, skipinitialspace=True))):
             # Strict, or a quote left open would swallow the rows after it.
