@@ -126,7 +126,7 @@ plots.explore(
 # Between the neutral frame $I_0$ and the apex $I_1$ the head moves too. We could find the eyes again in $I_1$, but as
 # you just saw, any error there reaches the mouth enlarged, where it passes for part of the smile. It is better to
 # *register* the two frames: find the shift, turn and scale $T$ under which they agree on a region $\Omega$ that smiles
-# leave alone, the eyes and the bridge of the nose:
+# leave alone, a band across the eyes:
 #
 # $$
 # \hat{T} = \arg\min_T \sum_{\mathbf{p} \in \Omega} \rho\big(I_1(T(\mathbf{p})) - I_0(\mathbf{p})\big). \tag{2}

@@ -87,6 +87,17 @@ def test_london_smiles_land_where_an_eye_detector_puts_them(real_data, dlib):
         assert abs(si.find_eyes(faces[0]) - si.find_eyes(faces[1])).max() < 0.06 * 96
 
 
+@pytest.mark.parametrize("zoom", [0.5, 0.65, 1.9])
+@pytest.mark.parametrize("same_size", [True, False])
+def test_an_apex_that_was_resized_or_taken_from_elsewhere_gives_the_same_face(zoom, same_size):
+    camera = si.Frame(360, 360, 72, 160)
+    pair = si.datasets.simulate_smiles(1, 1, frame=camera, seed=5).isel(sample=0)
+    side = 360 if same_size else round(360 * zoom)
+    other = si.align(pair.apex, camera.eyes, si.Frame(side, side, 72 * zoom, side / 2 - 20 * zoom))
+    usual, found = (si.align_pair(pair.neutral, apex, camera.eyes)[1] for apex in (pair.apex, other))
+    assert si.magnitude(si.ffd(usual, found, points=35))[20:110, 30:98].mean() < 0.5
+
+
 def test_the_london_loader_gives_every_pair(real_data):
     london = si.datasets.load_london(real_data("london"))
     assert london.apex.shape == (102, 128, 128)

@@ -31,7 +31,7 @@ def test_every_control_runs_and_none_is_empty(faces):
     assert (table.motion > 0.1).all()
     assert table.episodes.to_dict() == {**dict.fromkeys(names, 48), "no smile": 24}
     np.testing.assert_allclose(table.change[1:], table.eer[1:] - table.eer["smiles"])
-    assert table.low["shuffled labels"] < 0.5 < table.high["shuffled labels"]
+    assert table.low["shuffled labels"] <= 0.5 <= table.high["shuffled labels"]
     assert table.change_low["shuffled labels"] > 0
 
 

@@ -65,11 +65,11 @@ def open_video(row: Row) -> Video:
 def _align_both(
     neutral: xr.DataArray, apex: xr.DataArray, eyes: np.ndarray, frame: Frame, eyes_given: bool
 ) -> tuple[xr.DataArray, xr.DataArray]:
-    """Register the apex, starting where the face was, where dlib sees it, or where resizing would put it."""
-    start = None if apex.shape == neutral.shape else eyes * np.sqrt(apex.size / neutral.size)
-    if eyes_given and start is None:
+    """Register the apex, starting where dlib sees its face if there is dlib and the eyes need finding."""
+    if eyes_given:
         with suppress(ValueError):
             return align_pair(neutral, apex, eyes, frame)
+    start = None
     with suppress(ImportError, ValueError):
         start = find_eyes(apex).values
     return align_pair(neutral, apex, eyes, frame, apex_eyes=start)

@@ -10,7 +10,8 @@ from ..motion.pairs import measurable
 from ..motion.rigid import UpperFace, resample
 
 EYE_DIMS = ("eye", "component")
-LEAST_MATCH = 0.45
+LEAST_MATCH = 0.55
+ZOOMS = (1, 0.7, 1.45, 0.5, 2)
 
 
 def as_eyes(eyes: ArrayLike) -> xr.DataArray:
@@ -92,7 +93,8 @@ def align_pair(
     """Align a neutral picture by its eyes, and a smiling one by registering its upper face to the first.
 
     A second eye detection would not do, since its error is as large as a small smile. `apex_eyes` only
-    says where to start looking; without it, the head may have moved by up to two eye distances.
+    says where to start looking; without it, the head may have moved by up to two eye distances, and be half
+    or twice as large.
 
     Examples
     --------
@@ -104,8 +106,13 @@ def align_pair(
     face = align(neutral, eyes, frame)
     measurable(face.values, "neutral")
     upper, smiling = UpperFace(as_image(neutral).values, as_eyes(eyes).values), as_image(apex).values
-    guess = upper.eyes if apex_eyes is None else as_eyes(apex_eyes).values
-    moved, match = upper.find(smiling, guess, reach=2.0 if apex_eyes is None else 0.5)
+    if apex_eyes is None:
+        # The apex may have been cropped, resized, or taken from nearer or farther away.
+        size, other = np.array(np.shape(neutral)[::-1]), np.array(smiling.shape[::-1])
+        offset = (upper.eyes - size / 2) * np.sqrt(other.prod() / size.prod())
+        moved, match = upper.find(smiling, [upper.eyes, *(other / 2 + z * offset for z in ZOOMS)], reach=2.0)
+    else:
+        moved, match = upper.find(smiling, [as_eyes(apex_eyes).values], reach=0.5)
     if not match >= LEAST_MATCH:
         raise ValueError(
             "The neutral picture's upper face was not found in the smiling one. Check the eyes, and that "

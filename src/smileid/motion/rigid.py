@@ -174,7 +174,7 @@ def _detail(image: np.ndarray, eyes: np.ndarray, frame: Frame) -> np.ndarray:
 
 
 class UpperFace:
-    """The part of one face that a smile leaves still: the eyes and the bridge of the nose."""
+    """The part of one face that a smile leaves still: a band across the eyes."""
 
     def __init__(self, image: np.ndarray, eyes: np.ndarray, finest: int = 48) -> None:
         self.eyes = np.asarray(eyes, float)
@@ -187,9 +187,11 @@ class UpperFace:
             places = origin + step * np.add.outer(1j * np.arange(frame.height), np.arange(frame.width))
             shown = (places.real >= 0) & (places.real <= image.shape[1] - 1)
             shown &= (places.imag >= 0) & (places.imag <= image.shape[0] - 1)
-            # Brows and nostrils help to find the face, but they move, so the finer levels leave them out.
-            top, bottom = (-0.4, 0.7) if eye_distance == REFINING_EYE_DISTANCES[0] else (-0.14, 0.45)
-            stable = shown & (y > top) & (y < bottom) & ((y < 0.2) | (abs(x) < 0.25))
+            # Brows and nose help to find the face, but they move, the nose with every nod, so the finer
+            # levels leave them out.
+            coarse = eye_distance == REFINING_EYE_DISTANCES[0]
+            rough = (y > -0.4) & (y < 0.7) & ((y < 0.2) | (abs(x) < 0.25))
+            stable = shown & (rough if coarse else (y > -0.25) & (y < 0.2))
             self.levels.append((frame, _detail(image, self.eyes, frame), stable))
 
     def _candidates(self, image: np.ndarray, guess: np.ndarray, reach: float) -> list[np.ndarray]:
@@ -211,25 +213,29 @@ class UpperFace:
         """Roughly where the pupils are in `image`, up to `reach` eye distances from `guess`."""
         return self._candidates(image, guess, reach)[0]
 
-    def find(self, image: np.ndarray, guess: np.ndarray, reach: float) -> tuple[np.ndarray, float]:
-        """Search and then follow, trying further candidates for as long as the match is in doubt."""
-        likeliest, *others = self._candidates(image, guess, reach)
+    def find(self, image: np.ndarray, guesses: list[np.ndarray], reach: float) -> tuple[np.ndarray, float]:
+        """Search and then follow, trying further candidates and guesses while the match is in doubt."""
         tried = []
-        for start in (likeliest, guess, *others):
-            tried.append(self.follow(image, start))
-            if tried[-1][1] > SURE_MATCH:
-                break
+        for guess in guesses:
+            likeliest, *others = self._candidates(image, guess, reach)
+            for start in (likeliest, guess, *others):
+                tried.append(self.follow(image, start))
+                if tried[-1][1] > SURE_MATCH:
+                    return tried[-1]
         return max(tried, key=lambda found: found[1])
 
     def follow(self, image: np.ndarray, guess: np.ndarray) -> tuple[np.ndarray, float]:
         """Exactly where the pupils are in `image`, from a close guess, and how well the faces match."""
+        matches = []
         for frame, template, stable in self.levels:
             margin = frame.eye_distance / 4
             roomy = _window(int(frame.eye_distance), 13 / 12, 0.75, 0.92)
             start = margin * (1 + 1j)
             step, origin, match = _refine(template, stable, _detail(image, guess, roomy), 1 + 0j, start)
             guess = _carry(_carry(frame.eyes, step, origin), *_placement(guess, roomy))
-        return guess, match
+            matches.append(match)
+        # The band across the eyes alone is too easily matched, so the coarse level has its say.
+        return guess, (matches[0] + matches[-1]) / 2
 
 
 def _carry(points: np.ndarray, step: complex, origin: complex) -> np.ndarray:
@@ -253,7 +259,7 @@ def remove_head_motion(reference: Array, moving: Array, *, workers: int | None =
     frame = Frame.of(reference)
 
     def steady(still: np.ndarray, moved: np.ndarray) -> np.ndarray:
-        eyes, _ = UpperFace(still, frame.eyes).find(moved, frame.eyes, reach=0.5)
+        eyes, _ = UpperFace(still, frame.eyes).find(moved, [frame.eyes], reach=0.5)
         return resample(moved, eyes, frame)
 
     return over_pairs(steady, reference, moving, workers, IMAGE_DIMS)
