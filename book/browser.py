@@ -68,6 +68,21 @@ def open_page(browser, server, path, width=1400, scheme="light"):
         yield page, faults
 
 
+def drag_across(page, start, end):
+    """Drag between two pixels of the page's draggable aligned face, and then move the free mouse away."""
+    picture = page.locator("svg[data-stops]")
+    picture.hover()
+    box = picture.bounding_box()
+    start, end = (
+        (box["x"] + box["width"] * x / 128, box["y"] + box["height"] * y / 128) for x, y in (start, end)
+    )
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end, steps=5)
+    page.mouse.up()
+    page.mouse.move(*start, steps=2)
+
+
 @contextmanager
 def jupyterlab():
     """Run `make lab` on a copy of the chapters, which autosave may change. Give its address and token."""

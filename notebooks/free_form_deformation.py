@@ -26,6 +26,7 @@ smiles = si.datasets.simulate_smiles(
 smile = smiles.isel(sample=1)
 bump = BSpline.basis_element([-2, -1, 0, 1, 2], extrapolate=False)
 y, x = np.indices(smile.neutral.shape)
+steps = np.arange(-16, 17, 4)
 
 
 def show_drag(right, up, spacing):
@@ -34,9 +35,8 @@ def show_drag(right, up, spacing):
         bump((x - handle[0]) / spacing) * bump((y - handle[1]) / spacing)
     )
     field = shift[:, None, None] * weight
-    face = plots.picture(
-        plots.moved(smile.neutral, field), "The sliders drag the yellow point"
-    )
+    face = plots.picture(plots.moved(smile.neutral, field), "Drag the yellow point")
+    face = face.draggable(handle[0] + steps, handle[1] - steps)
     others = handle + spacing * np.mgrid[-8:9, -8:9].reshape(2, -1).T
     return [
         face.points(others, plots.theme.SKY, 4)
@@ -48,8 +48,8 @@ def show_drag(right, up, spacing):
 
 plots.explore(
     show_drag,
-    right=plots.slider(range(-16, 17, 8), "To the right (px)", start=8),
-    up=plots.slider(range(-16, 17, 8), "Up (px)", start=16),
+    right=plots.slider(steps, "To the right (px)", start=8),
+    up=plots.slider(steps, "Up (px)", start=16),
     spacing=plots.slider([12, 24], "Spacing h (px)"),
     caption="Simulated face. One control point pulls the skin within two spacings of it, and "
     "none beyond. Even the skin right under it follows less than half of the way.",

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from book.browser import jupyterlab, run_chapter
+from book.browser import drag_across, jupyterlab, run_chapter
 
 PATIENCE = 120_000  # milliseconds
 
@@ -28,6 +28,16 @@ def test_a_chapter_opens_as_a_notebook_runs_and_its_sliders_redraw(browser, lab)
             slider.locator(".noUi-handle").press("ArrowRight")
             expect(part).not_to_have_attribute(name, before, timeout=PATIENCE)
         assert page.locator(".modebar-btn").count() == 0
+        assert faults == []
+
+
+def test_a_control_point_follows_the_mouse(browser, lab):
+    with run_chapter(browser, lab, "free_form_deformation") as (page, faults):
+        expect(page.locator(".jp-InputArea-prompt", has_text="*")).to_have_count(0, timeout=PATIENCE)
+        drag_across(page, start=(95.5, 68), end=(75, 93))
+        for label, value in {"To the right": "-12", "Up (px)": "-8"}.items():
+            readout = page.locator(".widget-slider", has_text=label).locator(".widget-readout")
+            expect(readout).to_have_text(value, timeout=PATIENCE)
         assert faults == []
 
 

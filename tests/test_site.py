@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from sphinx_external_toc.parsing import parse_toc_yaml
 
 import smileid as si
-from book.browser import ROOT, open_page, serve
+from book.browser import ROOT, drag_across, open_page, serve
 from book.extensions.needs import unmet_needs
 
 PAGES = list(parse_toc_yaml(ROOT / "_toc.yml"))
@@ -137,6 +137,14 @@ def test_the_reference_covers_every_public_name(site):
         for name in package.__all__:
             if callable(getattr(package, name)):
                 assert reference.find(id=f"{package.__name__}.{name}").find_next("dd").p, name
+
+
+def test_a_control_point_follows_the_mouse(browser, server):
+    with open_page(browser, server, "notebooks/free_form_deformation.html") as (page, faults):
+        drag_across(page, start=(95.5, 68), end=(75, 93))
+        readouts = page.locator(".smileid-figure").first.locator("output")
+        assert readouts.all_text_contents()[:2] == ["-12", "-8"]
+        assert faults == []
 
 
 def test_search_finds_a_term(browser, server):

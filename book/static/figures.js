@@ -26,6 +26,10 @@ function startFigure(figure) {
   // The longest name sets the readout's width, so that a slider keeps its length while it moves.
   figure.style.setProperty("--readout", `${Math.max(3, ...names.flat().map((name) => name.length))}ch`);
   figure.addEventListener("input", show);
+  followDrags(figure.querySelector(".panels"), (stops) => {
+    stops.forEach((at, i) => (sliders[i].value = at));
+    show();
+  });
   show();
 }
 

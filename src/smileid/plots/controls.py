@@ -89,7 +89,12 @@ class Figure:
         def redraw(_change: object = None) -> None:
             panels.show(self.slots(control.value for control in controls))
 
+        def follow_drag(_panels: LivePanels, stops: list[int], _buffers: object) -> None:
+            for control, at in zip(controls, stops, strict=False):
+                control.value = at
+
         redraw()
+        panels.on_msg(follow_drag)
         for control in controls:
             control.observe(redraw, "value")
         caption = ipywidgets.HTML(paragraph(self.caption, "opacity:0.75;line-height:1.4"))

@@ -30,6 +30,7 @@ export default {
       showPanels(row, model.get("slots"), model.get("plotly_config"));
     }
     model.on("change:slots", draw);
+    followDrags(row, (stops) => model.send(stops));
     draw();
   },
 };

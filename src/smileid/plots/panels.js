@@ -22,3 +22,24 @@ function showPanels(row, panels, config) {
   // Charts measure their holders, so they are drawn once every panel has its place.
   for (const holder of charts) Plotly.react(holder, { ...JSON.parse(holder.content), config });
 }
+
+// Calls `choose` with the stops, across and down, that lie nearest to a pointer held on a draggable picture.
+function followDrags(row, choose) {
+  row.addEventListener("pointerdown", (press) => {
+    const picture = press.target.closest("svg[data-stops]");
+    if (!picture) return;
+    // Each redraw replaces the picture, so the row holds the pointer.
+    const stops = JSON.parse(picture.dataset.stops), toPixels = picture.getScreenCTM().inverse();
+    const nearest = (places, to) => places.indexOf(places.toSorted((a, b) => Math.abs(a - to) - Math.abs(b - to))[0]);
+    let chosen;
+    row.onpointermove = ({ clientX, clientY }) => {
+      const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(toPixels);
+      const now = [nearest(stops[0], x), nearest(stops[1], y)];
+      if (`${now}` !== `${chosen}`) choose((chosen = now));
+    };
+    row.onlostpointercapture = () => (row.onpointermove = null);
+    row.setPointerCapture(press.pointerId);
+    row.onpointermove(press);
+    press.preventDefault();
+  });
+}

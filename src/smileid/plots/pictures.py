@@ -34,6 +34,7 @@ class Picture:
     title: str = ""
     key: str = ""
     size: int = 250  # the greatest width on the page, in CSS pixels
+    stops: str = ""  # see `draggable`
 
     def _stroke(self, path: str, colour: str, width: float) -> Picture:
         style = f'stroke="{html.escape(colour)}" stroke-width="{width:g}" vector-effect="non-scaling-stroke"'
@@ -63,13 +64,18 @@ class Picture:
         bottom, right = self.shape
         return self._stroke(f"M-.5 -.5h{right}v{bottom}h-{right}z", colour, 8)
 
+    def draggable(self, x: ArrayLike, y: ArrayLike) -> Picture:
+        """Let a drag on the picture move the figure's first two sliders, whose values lie at `x` and `y`."""
+        return replace(self, stops=str([np.asarray(x).tolist(), np.asarray(y).tolist()]))
+
     def _repr_html_(self) -> str:
         height, width = self.shape
+        drag = self.stops and f';cursor:grab;touch-action:none" data-stops="{html.escape(self.stops)}'
         return (
             f'<div class="mathjax_ignore" style="max-width:{self.size}px;margin:auto;text-align:center;'
             f'font-size:13px;line-height:1.3;overflow-wrap:anywhere"><svg viewBox="-.5 -.5 {width} {height}" '
             'fill="none" stroke-linecap="round" stroke-linejoin="round" style="display:block;width:100%;'
-            f'border-radius:6px;margin-bottom:4px">{self.drawing}</svg>{plain(self.title)}{self.key}</div>'
+            f'border-radius:6px;margin-bottom:4px{drag}">{self.drawing}</svg>{plain(self.title)}{self.key}</div>'
         )
 
     def __repr__(self) -> str:
