@@ -261,7 +261,8 @@ plots.figure(
 # %% [markdown]
 # Add a `person` column and this table is a *manifest*, the list of episodes from which a study of
 # [your own recordings](own_recordings.py) starts. If you know when a
-# smile happens, pass `start` and `end`, and only the two frames are chosen.
+# smile happens, pass `start` and `end`, and only the two frames are chosen. There a flat smile counts too, which widens
+# the face but lifts nothing.
 #
 # The method sees change, so it misses a person who smiles from the first frame to the last. It also misses very faint
 # smiles and some with the head thrown back, and it can take a grimace or a hand at the mouth for a smile.

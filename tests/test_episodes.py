@@ -153,6 +153,15 @@ def test_a_span_gives_one_row_with_both_frames_inside(clip, film):
     assert len(si.find_episodes(path, 0, 2, eyes=clip.eyes[0])) == 1
 
 
+def test_within_given_times_a_flat_or_faint_smile_is_not_taken_for_the_resting_face(film):
+    camera = si.Frame(176, 160, 48, 64)
+    clips = si.datasets.simulate_clips(60, 60, frame=camera, duration=2, frame_rate=6, seed=1)
+    for at in (27, 29, 38, 39):  # their mouths widen, and the corners do not rise
+        clip = clips.isel(sample=at)
+        episode = si.find_episodes(film(clip.frames.values, 6), start=0, eyes=clip.eyes[0]).iloc[0]
+        assert clip.strength[episode.neutral_frame] < 0.25 < 0.75 < clip.strength[episode.apex_frame]
+
+
 def test_many_smiles_are_found_in_memory_that_does_not_grow(clip, film, monkeypatch):
     monkeypatch.setattr(resting_face, "STRETCH_SECONDS", 5)
     peaks = []

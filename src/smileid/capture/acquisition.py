@@ -32,7 +32,10 @@ def episodes_in(row: Row, threshold: float) -> Iterator[tuple[Row, xr.DataArray,
     episodes = [row] if set(FRAMES) <= set(row) else _choose_frames(row, video, threshold)
     pairs = [sorted({episode[name] for name in FRAMES}) for episode in episodes]
     if any(len(pair) < 2 for pair in pairs):
-        raise ValueError(f"The neutral and the apex frame of {video.path} are the same. Choose two frames.")
+        raise ValueError(
+            f"The neutral and the apex frame of {video.path} are the same. Check that the episode holds a "
+            "smile, or choose two frames."
+        )
     stream = video.read(number for pair in pairs for number in pair)  # one pass, however many smiles
     for episode, pair in zip(episodes, pairs, strict=True):
         pictures = {number: next(stream) for number in pair}

@@ -74,10 +74,10 @@ def smile_curve(
                 row[:] = found.ravel()
             yield None if found is None else resample(picture, found, THUMBNAIL)
 
-    # Within given times a smile is known to be there, however faint.
-    faintest = threshold if start is None and end is None else threshold / 3
-    measured = np.fromiter(against_rest(thumbnails(), rate, faintest), (float, len(MEASURES)), len(numbers))
-    strength, seen = smile_strength(measured), ~np.isnan(measured[:, 0])
+    smiles = start is not None or end is not None
+    readings = against_rest(thumbnails(), rate, threshold, smiles)
+    measured = np.fromiter(readings, (float, len(MEASURES)), len(numbers))
+    strength, seen = smile_strength(measured, smiles), ~np.isnan(measured[:, 0])
     if not seen.any():
         raise ValueError(f"No face was found in {video}. Use an upright frontal view, or give the eyes.")
     held = sustained(measured[seen], rate)

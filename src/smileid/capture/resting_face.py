@@ -50,12 +50,17 @@ MEASURES = [*READINGS, "mouth_change", "eye_change"]
 UNSEEN = np.full(len(MEASURES), np.nan)
 
 
-def smile_strength(readings: np.ndarray) -> np.ndarray:
-    """The harmonic mean of a smile's three motions, which is small unless all of them are there."""
+def smile_strength(readings: np.ndarray, smiles: bool = False) -> np.ndarray:
+    """The harmonic mean of a smile's three motions, which is small unless all of them are there.
+
+    Where a smile is known to be (`smiles`), a flat one counts too, which widens the face and lifts nothing.
+    """
     corners_out, cheeks_out, corners_up, jaw_up = readings.T[:4]
     # The corners follow a quarter of the jaw's motion. Opening it may excuse them, but not make a smile.
     lift = corners_up + np.minimum(-jaw_up / 4, corners_out / 3)
     unpursing = cheeks_out + lift < 0.7 * corners_out  # lips that relax from a purse move little else
+    if smiles:
+        lift = np.maximum(lift, (cheeks_out - corners_out / 2) / 3)
     return ~unpursing / np.mean(1 / np.maximum([corners_out, cheeks_out, lift], 1e-9), axis=0)
 
 
@@ -108,8 +113,9 @@ def _most_typical(faces: np.ndarray) -> np.ndarray:
     return faces[apart[:, : len(faces) // 3 + 2].sum(axis=1).argmin()]
 
 
-def _resting(faces: list[np.ndarray], seconds: float, threshold: float) -> np.ndarray:
-    """The most typical of the faces that are not smiling."""
+def _resting(faces: list[np.ndarray], seconds: float, threshold: float, smiles: bool) -> np.ndarray:
+    """The most typical of the faces that are not smiling. `smiles` says that some are, however faintly."""
+    threshold /= 3 if smiles else 1
     sample = np.array([faces[at] for at in np.unique(np.linspace(0, len(faces) - 1, CANDIDATES, dtype=int))])
     typical = _most_typical(sample)
     toward = np.array([_measure(face, typical)[:4] for face in sample])
@@ -122,14 +128,23 @@ def _resting(faces: list[np.ndarray], seconds: float, threshold: float) -> np.nd
     held = sustained(toward, len(sample) / seconds)
     short_of = smile_strength(held) * (held[:, 2] > np.minimum(2 / 3 * held[:, 0], 2 * threshold))
     gap = np.quantile(short_of, 1 - np.clip(seconds / 200, 0.05, 0.25))
-    if gap >= threshold + chatter(toward, held).mean():
+    clearly = gap >= threshold + chatter(toward, held).mean()
+    if (
+        smiles and not clearly
+    ):  # some face smiles, and if none does so more than the typical one, it is that one
+        short_of = smile_strength(held, smiles)
+        gap = np.quantile(short_of, 0.95)
+        clearly = gap > 3 * smile_strength(-held, smiles).max()
+    if clearly:
         return _most_typical(sample[short_of >= 0.8 * gap])
     from_median = np.median(toward, axis=0) - toward
-    unrest = np.maximum(smile_strength(from_median), -from_median[:, 0] / 2)  # smiling or pursed
+    unrest = np.maximum(smile_strength(from_median, smiles), -from_median[:, 0] / 2)  # smiling or pursed
     return _most_typical(sample[unrest <= unrest.min() + threshold / 3])
 
 
-def against_rest(faces: Iterable[np.ndarray | None], rate: float, threshold: float) -> Iterator[np.ndarray]:
+def against_rest(
+    faces: Iterable[np.ndarray | None], rate: float, threshold: float, smiles: bool
+) -> Iterator[np.ndarray]:
     """Yield the `MEASURES` of thumbnails that come `rate` a second, holding only three stretches of them."""
     evened = (None if face is None else _evened(face) for face in faces)
     stretches = iter(lambda: list(islice(evened, int(STRETCH_SECONDS * rate) + 1)), [])
@@ -137,6 +152,6 @@ def against_rest(faces: Iterable[np.ndarray | None], rate: float, threshold: flo
     current = next(stretches)
     for after in chain(stretches, [[]]):
         if around := [face for face in before + current + after if face is not None]:
-            rest = _resting(around, len(around) / rate, threshold)
+            rest = _resting(around, len(around) / rate, threshold, smiles)
         yield from (UNSEEN if face is None else _measure(rest, face) for face in current)
         before, current = current, after
