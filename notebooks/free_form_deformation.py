@@ -160,7 +160,7 @@ plots.explore(
 # Eq. 3 before, in a box around the face. The *endpoint error* is the mean distance from the true field, which only a
 # simulator can give. And we count the fields that [fold](vector_fields.py).
 
-# %%
+# %% tags=["rough"]
 FACE = {"y": slice(24, 116), "x": slice(24, 104)}
 
 
@@ -181,7 +181,7 @@ measured = {
     "Guarded": si.ffd(smiles.neutral, smiles.apex),
     "True field": smiles.field,
 }
-pd.DataFrame({name: judge(fields) for name, fields in measured.items()}).T.round(1)
+pd.DataFrame({name: judge(fields) for name, fields in measured.items()}).T.round(2)
 
 # %% [markdown]
 # On these simulated faces, the published cost matches the pictures better

@@ -108,8 +108,8 @@ plots.figure(
 # %% [markdown]
 # ## From files to a verifier
 #
-# This is the whole study, on the simulated people. For your own, copy these lines into a new notebook and name your
-# folder there; leave out `progress=False` to watch it run.
+# This is the whole study, on the simulated people, whose folder `study` is a temporary one. For your own, copy these
+# lines into a new notebook and name your folder there; leave out `progress=False` to watch it run.
 
 # %% tags=["rough"]
 episodes = si.read_manifest(study / "study.csv")  # or just `study`, for folders by person

@@ -246,7 +246,9 @@ def show_halves(at):
 plots.explore(
     show_halves,
     at=plots.slider(
-        {person: at for at, person in enumerate(london.person.values[:12])}, "Person"
+        {person: at for at, person in enumerate(london.person.values[:12])},
+        "Person",
+        start=london.person.item(1),
     ),
     caption="Real: the London set (DeBruine and Jones, CC BY 4.0). Each half is measured in a face "
     "that holds no pixel of the other half.",

@@ -170,7 +170,7 @@ plots.explore(
 # [AR database](../book/bibliography.md#martinez1998). The loader expects its cropped version, a folder of files such as
 # `M-001-01.bmp`. The paper shows most of its results only as bars. Its text gives two numbers, both for screams: about
 # 84% for weighted LDA, and at most 70% for every other method. It does not say which of the two experiments they belong
-# to.
+# to, so the table prints them beside both.
 
 
 # %%
