@@ -92,7 +92,7 @@ def rate(control):
 
 def change(control):
     row = 100 * controls.loc[control, ["change", "change_low", "change_high"]]
-    return f"{row.change:+.1f} points ({row.change_low:+.1f} to {row.change_high:+.1f})"
+    return f"{row.change:+z.1f} points ({row.change_low:+.1f} to {row.change_high:+.1f})"
 
 
 plots.figure(
@@ -112,7 +112,7 @@ plots.figure(
 # mean that test samples leak into training. *Across sessions*, no smile is compared with one from its own day, whose
 # light, posture and mood it shares. That is the rate to quote for any real use.
 
-# %% tags=["hide-input"]
+# %% tags=["rough", "hide-input"]
 plots.say(
     f"The smiles themselves give an EER of {rate('smiles')}, and shuffled labels "
     f"{rate('shuffled labels')}. Folds by session change the EER by {change('across sessions')}."
@@ -125,7 +125,7 @@ plots.say(
 # picture is used twice, so there are half as many samples to learn from. The two *head motion* controls keep only
 # rigid movement: the episode's own, or a random one that cannot be a habit.
 
-# %% tags=["hide-input"]
+# %% tags=["rough", "hide-input"]
 plots.say(
     f"With no smile the EER is {rate('no smile')}. It is {rate('own head motion')} from "
     f"people's own head motion, and {rate('random head motion')} from random head motion."
@@ -143,7 +143,7 @@ plots.say(
 # keeps each person's own smiles, and warps each pair to the shape of the mean face,
 # so that a wide mouth is less of a clue.
 
-# %% tags=["hide-input"]
+# %% tags=["rough", "hide-input"]
 plots.say(
     f"The same smile on everyone gives {rate('same smile')}, and borrowed smiles give "
     f"{rate('borrowed smiles')}. A common shape changes the study's EER by {change('common shape')}."

@@ -259,7 +259,7 @@ plots.say(
 # **Exercise 2.** Nobody runs a lock at its EER. How many genuine claims does each method reject when only 1 impostor in
 # 1,000 may pass?
 
-# %% tags=["solution"] jupyter={"source_hidden": true}
+# %% tags=["rough", "solution"] jupyter={"source_hidden": true}
 strict = {
     name: si.error_curve(table).query("far <= 0.001").frr.min()
     for name, table in claims.items()
