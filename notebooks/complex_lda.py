@@ -24,14 +24,17 @@ four = fields[np.isin(fields.person, ["p01", "p02", "p03", "p04"])]
 training, held_out = four[::2], four[1::2]
 
 
-def clouds(model, shown, title=""):
+def placed(model, shown):
     """Each person's codes along the first two modes, in units of the training codes' spread."""
     codes, known = model.transform(shown)[:, :2], model.transform(training)[:, :2]
     # Turn each mode so that its real part carries as much of the training spread as it can.
     codes = (codes * np.exp(-0.5j * np.angle((known**2).sum("sample")))).real / known.std(
         "sample"
     )
-    points = {name: own.T.round(2) for name, own in codes.groupby("person")}
+    return {name: own.values.T.round(2) for name, own in codes.groupby("person")}
+
+
+def clouds(points, title=""):
     limits = {"x_range": (-2.5, 2.5), "y_range": (-2.5, 2.5)}
     return plots.curves(
         points, "Mode 1 (σ)", "Mode 2 (σ)", mode="markers", title=title, **limits
@@ -39,7 +42,7 @@ def clouds(model, shown, title=""):
 
 
 plots.explore(
-    clouds,
+    lambda model, shown: clouds(placed(model, shown)),
     model=plots.slider(
         {"PCA": si.PCA(2).fit(training), "LDA": si.LDA().fit(training)},
         "Method",
@@ -103,14 +106,24 @@ dict(model.transform(held_out).sizes)
 # %% tags=["hide-input"]
 amounts = [0, 0.01, 0.1, 0.5, 0.9, 1]
 shrunk = {f"{gamma:g}": si.LDA(shrinkage=gamma).fit(training) for gamma in amounts}
+places = {
+    gamma: {
+        "Training smiles": placed(model, training),
+        "Held-out smiles": placed(model, held_out),
+    }
+    for gamma, model in shrunk.items()
+}
 
 
-def show_shrinkage(model):
+def show_shrinkage(gamma):
+    mode = shrunk[gamma].components[0]
     return [
-        clouds(model, training, "Training smiles").update_layout(showlegend=False),
-        clouds(model, held_out, "Held-out smiles").update_layout(showlegend=False),
+        *(
+            clouds(points, title).update_layout(showlegend=False)
+            for title, points in places[gamma].items()
+        ),
         plots.colour_field(
-            model.components[0] / abs(model.components[0]).max(),
+            mode / abs(mode).max(),
             "Mode 1",
             limit=0.7,
             unit="of its peak",
@@ -121,7 +134,7 @@ def show_shrinkage(model):
 
 plots.explore(
     show_shrinkage,
-    model=plots.slider(shrunk, "Shrinkage γ"),
+    gamma=plots.slider(list(shrunk), "Shrinkage γ"),
     caption="Simulated. Tight training clusters promise nothing about held-out smiles. At "
     "γ = 1 the variation within people is ignored altogether.",
     alt="Two scatter plots of four people's codes, and the first mode as a colour-coded field.",
@@ -178,7 +191,7 @@ print(si.compare_claims(ours, claims_of(side_by_side, si.LDA())))
 names = np.random.default_rng(0).permutation(training.person.values)
 nonsense = training.assign_coords(person=("sample", names))
 plots.figure(
-    clouds(si.LDA(shrinkage=0.01).fit(nonsense), nonsense),
+    clouds(placed(si.LDA(shrinkage=0.01).fit(nonsense), nonsense)),
     caption="Simulated, with shuffled names. They still separate, because with more "
     "dimensions than samples any labelling can be separated.",
     alt="Four tight clusters of dots.",

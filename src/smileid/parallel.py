@@ -12,9 +12,9 @@ Result = TypeVar("Result")
 
 
 def thread_map(
-    work: Callable[[Item], Result], items: Iterable[Item], workers: int | None = None
+    work: Callable[[Item], Result], items: Iterable[Item], workers: int | None = None, ahead: int = 0
 ) -> Iterator[Result]:
-    """Yield `work(item)` in order, running only a few items ahead so that memory stays bounded.
+    """Yield `work(item)` in order, running only a few items `ahead` so that memory stays bounded.
 
     `workers` defaults to the cores that this process may use, or to `NUMBA_NUM_THREADS`.
     """
@@ -27,7 +27,7 @@ def thread_map(
         running: deque[Future[Result]] = deque()
         for item in items:
             running.append(pool.submit(work, item))
-            if len(running) > 4 * workers:
+            if len(running) > (ahead or 4 * workers):
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

@@ -126,10 +126,11 @@ def leave_one_expression_out(
     left_out = np.atleast_1d(labels["expression"].unique() if expressions is None else expressions).tolist()
     splits = _splits(faces, labels, enrolled, list(dict.fromkeys(left_out)))
 
-    def identify(gallery: pd.Index, probes: pd.Index) -> np.ndarray:
-        matcher = Matcher(
-            faces[gallery], [_unfitted(model) for model in models.values()], weightings, preset, workers
-        )
+    def prepare(gallery: pd.Index) -> Matcher:
+        unfitted = [_unfitted(model) for model in models.values()]
+        return Matcher(faces[gallery], unfitted, weightings, preset, workers)
+
+    def identify(gallery: pd.Index, probes: pd.Index, matcher: Matcher) -> np.ndarray:
         people, ranks = labels["person"].to_numpy(), []
         for probe, distances in zip(probes, thread_map(matcher, faces.values[probes], workers), strict=True):
             ranks.append(rank_of_owner(distances, people[gallery], people[probe]))
@@ -138,7 +139,11 @@ def leave_one_expression_out(
 
     tested = np.concatenate([probes for _, probes in splits])
     with threadpool_limits(1, "blas"), tqdm(total=len(tested), unit="probe", disable=not progress) as bar:
-        ranks = np.concatenate([identify(*split) for split in splits])
+        # ICA keeps only one core busy, so the next gallery is fitted while this one's probes are matched.
+        matchers = thread_map(prepare, [gallery for gallery, _ in splits], workers, ahead=1)
+        ranks = np.concatenate(
+            [identify(*split, matcher) for split, matcher in zip(splits, matchers, strict=True)]
+        )
     labels.insert(0, "probe", labels.index)
     labels.insert(0, "design", np.where(enrolled, "within session", "across sessions"))
     if "source" in faces.attrs:

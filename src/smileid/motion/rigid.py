@@ -50,7 +50,7 @@ def resample(image: np.ndarray, eyes: np.ndarray, frame: Frame) -> np.ndarray:
         rows, columns = max((bottom - top) // block, 1), max((right - left) // block, 1)
         part = image[top : top + rows * block, left : left + columns * block]
         part = part.reshape(rows, block, -1).sum(axis=1, dtype=np.float32).reshape(rows, columns, block)
-        part = part @ np.full(block, block**-2, np.float32)
+        part = part @ np.full(block, block**-2, np.float32) if block > 1 else part[..., 0]
         step, origin = step / block, (origin - complex(left, top) - (block - 1) / 2 * (1 + 1j)) / block
         image = blur(part, 0.4 * np.sqrt(abs(step) ** 2 - 1))
     out = np.empty(frame.shape, np.float32)
