@@ -43,6 +43,7 @@ sphinx:
     autodoc_default_options: { members: true, inherited-members: 'tuple, BaseException, VBox' }
     autodoc_member_order: bysource
     napoleon_use_rtype: false
+    napoleon_use_param: false
     default_role: literal
     html_static_path: [book/static]
     html_css_files: [book.css]
