@@ -110,7 +110,9 @@ def align_pair(
         # The apex may have been cropped, resized, or taken from nearer or farther away.
         size, other = np.array(np.shape(neutral)[::-1]), np.array(smiling.shape[::-1])
         offset = (upper.eyes - size / 2) * np.sqrt(other.prod() / size.prod())
-        moved, match = upper.find(smiling, [upper.eyes, *(other / 2 + z * offset for z in ZOOMS)], reach=2.0)
+        zoomed = (other / 2 + zoom * offset for zoom in ZOOMS)
+        elsewhere = [guess for guess in zoomed if not np.allclose(guess, upper.eyes)]
+        moved, match = upper.find(smiling, [upper.eyes, *elsewhere], reach=2.0)
     else:
         moved, match = upper.find(smiling, [as_eyes(apex_eyes).values], reach=0.5)
     if not match >= LEAST_MATCH:

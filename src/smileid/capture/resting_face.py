@@ -129,9 +129,8 @@ def _resting(faces: list[np.ndarray], seconds: float, threshold: float, smiles: 
     short_of = smile_strength(held) * (held[:, 2] > np.minimum(2 / 3 * held[:, 0], 2 * threshold))
     gap = np.quantile(short_of, 1 - np.clip(seconds / 200, 0.05, 0.25))
     clearly = gap >= threshold + chatter(toward, held).mean()
-    if (
-        smiles and not clearly
-    ):  # some face smiles, and if none does so more than the typical one, it is that one
+    if smiles and not clearly:
+        # Some face smiles. If none does so more than the typical one, it is that one.
         short_of = smile_strength(held, smiles)
         gap = np.quantile(short_of, 0.95)
         clearly = gap > 3 * smile_strength(-held, smiles).max()
