@@ -160,7 +160,7 @@ plots.explore(
 # Eq. 3 before, in a box around the face. The *endpoint error* is the mean distance from the true field, which only a
 # simulator can give. And we count the fields that [fold](vector_fields.py).
 
-# %% tags=["rough"]
+# %%
 FACE = {"y": slice(24, 116), "x": slice(24, 104)}
 
 

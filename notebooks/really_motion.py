@@ -112,7 +112,7 @@ plots.figure(
 # mean that test samples leak into training. *Across sessions*, no smile is compared with one from its own day, whose
 # light, posture and mood it shares. That is the rate to quote for any real use.
 
-# %% tags=["rough", "hide-input"]
+# %% tags=["hide-input"]
 plots.say(
     f"The smiles themselves give an EER of {rate('smiles')}, and shuffled labels "
     f"{rate('shuffled labels')}. Folds by session change the EER by {change('across sessions')}."
@@ -125,7 +125,7 @@ plots.say(
 # picture is used twice, so there are half as many samples to learn from. The two *head motion* controls keep only
 # rigid movement: the episode's own, or a random one that cannot be a habit.
 
-# %% tags=["rough", "hide-input"]
+# %% tags=["hide-input"]
 plots.say(
     f"With no smile the EER is {rate('no smile')}. It is {rate('own head motion')} from "
     f"people's own head motion, and {rate('random head motion')} from random head motion."
