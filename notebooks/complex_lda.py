@@ -193,8 +193,9 @@ nonsense = training.assign_coords(person=("sample", names))
 plots.figure(
     clouds(placed(si.LDA(shrinkage=0.01).fit(nonsense), nonsense)),
     caption="Simulated, with shuffled names. They still separate, because with more "
-    "dimensions than samples any labelling can be separated.",
-    alt="Four tight clusters of dots.",
+    "dimensions than samples any labelling can be separated. The two clusters that overlap "
+    "here part along the third mode.",
+    alt="Four tight clusters of dots, two of them in one place.",
 )
 
 # %% [markdown]
